@@ -1,10 +1,10 @@
-"""The state of doors with a `max_flow`."""
+"""The state of doors that have a `max_flow`, or are automatic."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from footfall.components.records import Floats, bounded
+from footfall.components.records import Floats, Ints, bounded
 from footfall.components.store import Resource
 from footfall.components.tables import column
 
@@ -16,6 +16,9 @@ DOOR_WAITS = column("door_waits", bounded(np.int64, 0))
 
 @dataclass
 class DoorTimes(Resource, key="door_times"):
-    """By door, the time in seconds from which the next body may pass. Empty if none has a cap."""
+    """Arrays by a door's slot. Each is empty while no door needs it."""
 
+    # With a cap: the time in seconds from which the next body may pass
     next_pass: Floats = field(default_factory=lambda: np.zeros(0))
+    # If automatic: the tick, counted from 1, in which it shuts unless someone is near; 0 once shut
+    shuts_in: Ints = field(default_factory=lambda: np.zeros(0, np.int64))

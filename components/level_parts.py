@@ -1,7 +1,7 @@
-"""The things that a level is made of, and the components that mark crates and doors."""
+"""The things that a level is made of, and the components that mark crates, doors and walls."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
@@ -66,6 +66,13 @@ class Link:
     key: str | None = None
 
 
+class Marker(NamedTuple):
+    """A named place, as an object like the other parts. A level keeps only a mapping."""
+
+    name: str
+    place: Pair | BaseGeometry
+
+
 @dataclass
 class Layout:
     """Everything in a level, already checked."""
@@ -104,4 +111,14 @@ class Doorway:
     name: str
 
 
-ENGINE_MADE |= {Crate: "use sim.add_obstacle", Doorway: "use level.add_door"}
+class WallEntity(Columns):
+    """Marks the entity of a wall."""
+
+    __slots__ = ()
+
+
+ENGINE_MADE |= {
+    Crate: "use sim.add_obstacle",
+    Doorway: "use sim.add_door",
+    WallEntity: "use sim.add_wall",
+}

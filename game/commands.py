@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from footfall.components import Crate
 from footfall.components.access import Access, rule_among, rule_of
 from footfall.components.atomic import atomic_members
-from footfall.components.errors import FootfallError, brief, number, positive, read_name, whole
+from footfall.components.errors import number, positive, read_name, whole
 from footfall.components.flows import MAX_COUNT, MAX_RATE, CounterState, SourceState
-from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
+from footfall.game.building import Building, Fixture, not_here, remove_fixtures
 from footfall.game.esper_sync import check_change
 from footfall.game.handles import flows, services
 from footfall.game.handles.agents import Agent
@@ -23,13 +23,11 @@ from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.services import Service
 from footfall.game.handles.spawning import check_newcomers, left_out_of, spawn_agents
-from footfall.game.levels.base import read_terrain
 from footfall.game.pathfinder import read_radius
 from footfall.game.scripts.scheduler import Scheduler, SourceScript, check_script
 from footfall.game.world import World
 from footfall.systems import arguments
 from footfall.systems.arguments import Point, PointLike, Shape, read_area, read_flag
-from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.flows import check_can_count
 from footfall.systems.flows.sites import read_site
 from footfall.systems.flows.sources import check_goals, check_has_ground
@@ -39,11 +37,11 @@ from footfall.systems.placement import free_spots
 from footfall.systems.places import Place, area_of
 
 MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Obstacle | Source | Sink | Counter | Service | Wall | Terrain
+Removable = Agent | Group | Obstacle | Source | Sink | Counter | Service | Fixture
 
 
 @atomic_members
-class Commands:
+class Commands(Building):
     """The commands of a `Simulation`. Each checks everything before it changes anything."""
 
     _world: World
@@ -141,29 +139,6 @@ class Commands:
         self._world.space.obstacles.add(entity, area, not is_clear)
         return Obstacle(self._world, entity)
 
-    def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
-        """Add a wall. Agents and crates under it are pushed clear."""
-        wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
-        self._world.command()
-        self._world.space.add_wall(wall)
-        self._world.get(ExternalChanges).clear_out_of(wall.shape)
-        return wall
-
-    def add_terrain(
-        self,
-        shape: Shape,
-        cost: float | None = None,
-        *,
-        name: str | None = None,
-        speed: float = 1.0,
-    ) -> Terrain:
-        """Lay a patch on top, as `Level.add_terrain` does. Routes that it affects are replanned."""
-        patch = read_terrain(shape, cost, name, speed)
-        self._world.command()
-        self._world.space.add_terrain(patch)
-        self._world.get(ExternalChanges).on_terrain_changed(patch.shape)
-        return patch
-
     def add_source(
         self,
         place: PointLike | Shape | str,
@@ -231,22 +206,17 @@ class Commands:
         return services.add_service(self._world, places, line)
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
-        """Take out an agent, group, obstacle, wall, terrain, source, sink, counter or service.
+        """Take out an agent, a group, a list of things, or anything that an `add_` method gave.
 
-        It also takes a list of them. An agent may be removed twice.
+        A level's own parts go too, a marker by its name. An agent may be removed twice.
         """
         (world := self._world).command()
         is_one = isinstance(thing, Agent | Group | str | bytes) or not np.iterable(thing)
         things: list[Any] = [thing] if is_one else list(thing)  # type: ignore[arg-type]
-        entities = [entity for each in things for entity in _entities_to_remove(world, each)]
-        if walls := dict.fromkeys(each for each in things if isinstance(each, Wall)):
-            for wall in walls:
-                world.space.remove_wall(wall)
-            world.get(ExternalChanges).retry_depenetration()
-        for patch in {id(each): each for each in things if isinstance(each, Terrain)}.values():
-            world.space.remove_terrain(patch)
-            world.get(ExternalChanges).on_terrain_changed(patch.shape)
-        _delete(world, entities)
+        fixtures = [each for each in things if isinstance(each, Fixture)]
+        others = (each for each in things if not isinstance(each, Fixture))
+        entities = [entity for each in others for entity in _entities_to_remove(world, each)]
+        _delete(world, entities + remove_fixtures(world, fixtures))
 
     def noise(self, point: PointLike, range: float) -> None:
         """A sound that carries `range` metres, round walls and through open doors."""
@@ -263,10 +233,7 @@ def _entities_to_remove(world: World, thing: Any) -> list[int]:
         return [thing.entity] * thing.alive
     if isinstance(thing, Obstacle | FlowHandle) and belongs_to(world, thing) and is_there(thing):
         return [thing.entity]
-    is_patch = isinstance(thing, Terrain) and any(thing is each for each in world.space.terrain)
-    if is_patch or (isinstance(thing, Wall) and thing in world.space.all_walls):
-        return []
-    raise FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation")
+    raise not_here(thing)
 
 
 def _delete(world: World, entities: list[int]) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from footfall.game import queries
-from footfall.game.handles import actions, agents, flows, services
+from footfall.game.handles import actions, agents, flows, services, walls
 from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
@@ -43,6 +43,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     expectations.install,
     flows.install,
     services.install,
+    walls.install,
     queries.install,
 )
 # `np.unique` and the checks on memory import these when first used, which would stall that tick.

@@ -14,6 +14,7 @@ from footfall.components import Doorway
 from footfall.components.atomic import SIMULATIONS, atomic
 from footfall.components.attributes import can_be_refilled
 from footfall.components.body import Names
+from footfall.components.building import DoorEntities
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
 from footfall.components.store import Store
@@ -61,7 +62,8 @@ class World:
         self.user_systems = UserSystems(sim, self.schedule, self.clock, self.loaded)
         self.esper = EsperWorld(store.add_resource(Numbering()), self.user_systems)
         self.entities = EsperSync(self.esper, store, self.hooks)
-        self.doors = {name: self.entities.create_fixture(Doorway(name)) for name in level.doors}
+        doors = {name: self.entities.create_fixture(Doorway(name)) for name in level.doors}
+        self._door_entities = store.add_resource(DoorEntities(doors))
         self.plugins: list[
             tuple[Callable[[Any], object], Origin]
         ] = []  # users', and who added each
@@ -77,6 +79,11 @@ class World:
         add(esper.finish_deletes, Phase.START, when=esper.doomed.__len__, calls_user_code=True)
         add(self.clock.advance, Phase.CLOCK)
         add(events.tell, Phase.EVENTS, when=lambda: events.is_busy, calls_user_code=True)
+
+    @property
+    def doors(self) -> dict[str, int]:
+        """The entities of the doors that there are now, by name."""
+        return self._door_entities.by_name
 
     # The tick
 

@@ -11,6 +11,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
+from footfall.components.building import Markers
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
@@ -69,9 +70,9 @@ def spots_of(place: Any, space: Space) -> list[complex | BaseGeometry]:
 
 def area_of(place: Any, space: Space, name: str) -> Area:
     """The area of a place, or an error that calls it `name`."""
-    marker = space.layout.markers.get(place) if isinstance(place, str) else None
-    if isinstance(marker, shapely.Polygon):  # it was checked when it was added
-        return marker
+    marker = space.store.resource(Markers).by_name.get(place) if isinstance(place, str) else None
+    if marker and isinstance(marker.place, shapely.Polygon):  # it was checked when it was added
+        return marker.place
     return arguments.read_area(spots_of(place, space)[0], name)
 
 
@@ -102,13 +103,13 @@ def place_from(options: Sequence[str | int], world: PluginHost) -> Any:
 
 def _named(name: str, space: Space) -> Any:
     """A marker; or failing that, all the terrain of that name."""
-    if name in space.layout.markers:
-        return space.layout.markers[name]
+    if name in (markers := space.store.resource(Markers).by_name):
+        return markers[name].place
     areas = _terrain_areas.setdefault(space.geometry, {})
     if name not in areas:
         if not (shapes := [patch.shape for patch in space.terrain if patch.name == name]):
             names = dict.fromkeys(patch.name for patch in space.terrain if patch.name)
-            raise arguments.unknown("marker", name, space.layout.markers | names)
+            raise arguments.unknown("marker", name, markers | names)
         areas[name] = shapely.union_all(shapes)
     return areas[name]
 

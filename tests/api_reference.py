@@ -13,6 +13,7 @@ from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.services import Service
+from footfall.game.handles.walls import WallHandle
 from footfall.game.levels.map_details import MapObject
 from footfall.game.queries import Stats
 from footfall.game.scripts.awaiting import Action, Condition
@@ -22,7 +23,7 @@ from footfall.game.scripts.scheduler import Script
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
     *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
-    *(MapObject, Memory, Obstacle, Script, Service, Sink, Source, Stats),
+    *(MapObject, Memory, Obstacle, Script, Service, Sink, Source, Stats, WallHandle),
 ]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 

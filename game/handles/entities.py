@@ -61,7 +61,7 @@ class Handle:
     def add(self, *components: Any) -> None:
         """Give it components. Each replaces any of the same class."""
         self._command()
-        hooks, held = self._world.hooks, self._world.components_of(self.entity)
+        hooks, held = self._world.hooks, self._components()
         check_components(hooks, components)
         check_change(hooks, held, held | {type(each): each for each in components})
         self._world.entities.add([self.entity], [components])
@@ -69,8 +69,8 @@ class Handle:
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
         self._command()
-        needed = ESSENTIALS if self._is_agent else tuple(ENGINE_MADE)
-        self._world.entities.discard([self.entity], read_discards(kinds, needed))
+        unwanted = read_discards(kinds, ESSENTIALS if self._is_agent else tuple(ENGINE_MADE))
+        self._world.entities.discard([self.entity], unwanted)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         world = copy.deepcopy(self._world, memo)

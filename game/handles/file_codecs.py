@@ -8,6 +8,7 @@ from footfall.components.access import Access, rule_of
 from footfall.components.actions import Route, Stop
 from footfall.components.errors import FootfallError, require
 from footfall.components.flows import CounterState, FlowEntity, SourceState
+from footfall.components.level_parts import WallEntity
 from footfall.components.services import ServiceEntity, ServiceState
 from footfall.components.travel import Reason, Status
 from footfall.game.handles.actions import Chase, Follow, Patrol, Wander
@@ -23,6 +24,7 @@ from footfall.game.handles.groups import Group, LiveMembers, group_of, live_grou
 from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.services import Service, Use
+from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus, collider_of, pathfinder_in
 from footfall.game.scripts.awaiting import Outcome, Pause
 from footfall.game.state import object_image, value_codec
@@ -43,7 +45,7 @@ _FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter, "s
 def register() -> None:
     """Teach the state code about all that a component or a script may keep."""
     add_built_in(Event, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
-    add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
+    add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
@@ -55,6 +57,11 @@ def register() -> None:
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {
         **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
+        WallHandle: lambda codec, it, _: [
+            "wall handle",
+            codec.resources.walls.number_of(it._wall),
+            it._entity,
+        ],
         Nearest: lambda codec, it, where: ["nearest", codec.encode(it.places, where)],
         FlowEntity: lambda codec, it, _: ["template", [*map(codec.encode_component, it.template)]],
     }
@@ -63,6 +70,12 @@ def register() -> None:
         "template": lambda codec, parts: FlowEntity(tuple(map(codec.decode, parts))),
         "agent": lambda codec, entity: codec.world.sim.agent(entity),
         "crate": lambda codec, entity: codec.world.sim.obstacle(entity),
+        "wall": lambda codec, number: codec.world.get(Walls).as_given(
+            codec.resources.walls.part(number)
+        ),
+        "wall handle": lambda codec, number, entity: codec.world.get(Walls).handle(
+            codec.resources.walls.part(number), int(entity)
+        ),
         "door": lambda codec, name: codec.world.sim.door(name),
         "move": lambda codec, entity: codec.world.sim.agent(entity).move,
         "past move": _past_move,

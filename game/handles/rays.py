@@ -13,13 +13,14 @@ from footfall.components.tables import ENTITIES
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.groups import Group
+from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.pathfinder import read_radius
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
 from footfall.systems.spatial.raycast.casting import RayScene
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
 
-Thing: TypeAlias = Agent | Obstacle | Door | Wall
+Thing: TypeAlias = Agent | Obstacle | Door | Wall | WallHandle
 Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None
 
 
@@ -102,7 +103,7 @@ def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
             raise FootfallError(
                 f"ignore takes agents, groups, obstacles, doors and walls, not {brief(thing)}"
             )
-        if not isinstance(thing, Wall) and thing._world is not world:
+        if not isinstance(thing, Wall | WallHandle) and thing._world is not world:
             raise FootfallError(f"cannot ignore {brief(thing)}: it belongs to another simulation")
     return things
 
@@ -113,7 +114,9 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
         return solids.count + thing._row if thing.alive else None
     if isinstance(thing, Obstacle):
         return solids.number_of(thing.entity) if thing._is_there else None
-    return solids.number_of(thing.name if isinstance(thing, Door) else thing)
+    if isinstance(thing, Door):
+        return solids.number_of(thing.name)
+    return solids.number_of(thing._wall if isinstance(thing, WallHandle) else thing)
 
 
 def _handle_on(world: World, thing: int) -> Thing:
@@ -122,7 +125,7 @@ def _handle_on(world: World, thing: int) -> Thing:
         return cast(Agent, world.sim.agent(world.agents[ENTITIES].item(thing - solids.count)))
     name = solids.named_by(thing)
     if isinstance(name, Wall):
-        return name
+        return world.get(Walls).as_given(name)
     return Door(world, name) if isinstance(name, str) else Obstacle(world, name)
 
 

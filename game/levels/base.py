@@ -23,6 +23,7 @@ from footfall.components.level_parts import (
     Layout,
     LevelDoor,
     Link,
+    Marker,
     Pair,
     Terrain,
     Wall,
@@ -43,6 +44,7 @@ from footfall.systems.arguments import (
     read_point,
     show,
 )
+from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.static_geometry import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
@@ -73,25 +75,34 @@ class BaseLevel:
         self._floor: BaseGeometry | None = None
         self.source: LoadReport | None = None
 
-    def add_wall(self, shape: Shape, see_through: bool = False) -> Wall:
+    def add_wall(
+        self, shape: Shape, see_through: bool = False, *, hear_through: bool = False
+    ) -> Wall:
         """Walls may lie at any angle, overlap, touch, and reach past the level's edge."""
-        wall = Wall(read_area(shape, "a wall"), read_flag(see_through, "see_through"))
+        wall = read_wall(shape, see_through, hear_through)
         self._layout_to_edit().walls.append(wall)
         self._floor = None
         return wall
 
     def add_box(
-        self, center: PointLike, size: PointLike, angle: float = 0.0, see_through: bool = False
+        self,
+        center: PointLike,
+        size: PointLike,
+        angle: float = 0.0,
+        see_through: bool = False,
+        *,
+        hear_through: bool = False,
     ) -> Wall:
         """A rectangular wall, turned `angle` degrees counter-clockwise about its centre."""
         x, y = as_pair(read_point(center, "center"))
         width, height = (positive(side, "size") for side in as_pair(read_point(size, "size")))
         box = shapely.box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-        return self.add_wall(affinity.rotate(box, number(angle, "angle"), (x, y)), see_through)
+        turned = affinity.rotate(box, number(angle, "angle"), (x, y))
+        return self.add_wall(turned, see_through, hear_through=hear_through)
 
     def add_waypoint(self, point: PointLike) -> None:
         """Paint a node for the `waypoints` graph."""
-        self._layout_to_edit().waypoints.append(self._point_inside(point, "a waypoint"))
+        self._layout_to_edit().waypoints.append(_point_inside(self.bounds, point, "a waypoint"))
 
     def add_room(self, shape: Shape) -> None:
         """Paint an area for the `rooms` graph."""
@@ -106,21 +117,17 @@ class BaseLevel:
         key: str | None = None,
         max_flow: float | None = None,
         one_way: PointLike | None = None,
+        automatic: bool = False,
     ) -> None:
         """A wall that a simulation can open and close by name.
 
         Shut, it still lets through the agents whose `Access` has its `key`. It passes at most
         `max_flow` people a second, both ways together. With `one_way`, which is a vector, it can
-        be crossed only towards that side.
+        be crossed only towards that side. An `automatic` one opens for those who come near and may
+        pass, which is everyone unless it has a `key`, and shuts behind them.
         """
-        _check_new_name(name, "door", self._layout.doors)
-        area, is_open = read_area(shape, f"the door {name!r}"), read_flag(open, "open")
-        if max_flow is not None:
-            max_flow = number(
-                positive(max_flow, "max_flow"), "max_flow", least=LEAST_FLOW, most=MOST_FLOW
-            )
-        way = None if one_way is None else as_pair(read_direction(one_way, "one_way"))
-        door = LevelDoor(name, area, is_open, _read_key(key), max_flow, way)
+        check_new_name(name, "door", self._layout.doors)
+        door = read_door(name, shape, open, key, max_flow, one_way, automatic)
         self._layout_to_edit().doors[name] = door
 
     def add_terrain(
@@ -152,18 +159,14 @@ class BaseLevel:
 
         With a `key`, only the agents whose `Access` has it may take the link.
         """
-        a, b = self._point_inside(start, "a link's start"), self._point_inside(end, "a link's end")
-        cost = abs(complex(*b) - complex(*a)) if cost is None else cost
-        cost = number(cost, "a link's cost", least=0, most=MAX_COST)
-        link = Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
+        link = read_link(self.bounds, start, end, cost, one_way, key)
         self._layout_to_edit().links.append(link)
 
     def add_marker(self, name: str, place: PointLike | Shape) -> None:
         """Name a point or a shape, for use as a place."""
-        _check_new_name(name, "marker", self._layout.markers)
-        what = f"the marker {name!r}"
-        marker = as_pair(read_point(place, what)) if is_point(place) else read_geometry(place, what)
-        self._layout_to_edit().markers[name] = marker
+        check_new_name(name, "marker", self._layout.markers)
+        marker = read_marker(name, place)
+        self._layout_to_edit().markers[name] = marker.place
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -189,12 +192,12 @@ class BaseLevel:
 
     @property
     def walls(self) -> tuple[Wall, ...]:
-        """In the order that they were added. Each has a `shape`, and may be `see_through`."""
+        """In the order of adding. Each has a `shape`, `see_through` and `hear_through`."""
         return tuple(self._layout.walls)
 
     @property
     def doors(self) -> Mapping[str, LevelDoor]:
-        """By name. Each has a `shape`, and the `open`, `key`, `max_flow` and `one_way` given."""
+        """By name. Each has a `shape`, and the options that it was given."""
         return MappingProxyType(self._layout.doors)
 
     @property
@@ -260,12 +263,6 @@ class BaseLevel:
             )
         return self._layout
 
-    def _point_inside(self, value: PointLike, what: str) -> Pair:
-        point = read_point(value, what)
-        if not within_bounds(self.bounds, point):
-            raise FootfallError(f"{what} at {show(point)} is outside the level")
-        return as_pair(point)
-
 
 def layout_of(level: BaseLevel) -> Layout:
     """The level's own parts, to change without checks. After a change of walls, `set_floor`."""
@@ -291,6 +288,56 @@ def warn_on_edit(level: BaseLevel) -> None:
     level._warns_on_edit = True
 
 
+def read_wall(shape: Shape, see_through: bool, hear_through: bool = False) -> Wall:
+    """Check the arguments of `add_wall`, and make the wall."""
+    area, is_clear = read_area(shape, "a wall"), read_flag(see_through, "see_through")
+    return Wall(area, is_clear, read_flag(hear_through, "hear_through"))
+
+
+def read_door(
+    name: str,
+    shape: Shape,
+    is_open: bool,
+    key: str | None,
+    max_flow: float | None,
+    one_way: PointLike | None,
+    automatic: bool,
+) -> LevelDoor:
+    """Check the arguments of `add_door` that follow its name, and make the door."""
+    area, is_open = read_area(shape, f"the door {name!r}"), read_flag(is_open, "open")
+    if max_flow is not None:
+        flow = positive(max_flow, "max_flow")
+        max_flow = number(flow, "max_flow", least=LEAST_FLOW, most=MOST_FLOW)
+    way = None if one_way is None else as_pair(read_direction(one_way, "one_way"))
+    is_automatic = read_flag(automatic, "automatic")
+    return LevelDoor(name, area, is_open, _read_key(key), max_flow, way, is_automatic)
+
+
+def read_link(
+    bounds: Box,
+    start: PointLike,
+    end: PointLike,
+    cost: float | None,
+    one_way: bool,
+    key: str | None,
+) -> Link:
+    """Check the arguments of `add_link` on a level with these bounds, and make the link."""
+    a, b = (
+        _point_inside(bounds, start, "a link's start"),
+        _point_inside(bounds, end, "a link's end"),
+    )
+    cost = abs(complex(*b) - complex(*a)) if cost is None else cost
+    cost = number(cost, "a link's cost", least=0, most=MAX_COST)
+    return Link(a, b, cost, read_flag(one_way, "one_way"), _read_key(key))
+
+
+def read_marker(name: str, place: PointLike | Shape) -> Marker:
+    """Check the place of `add_marker`, and make the marker."""
+    what = f"the marker {name!r}"
+    is_spot = is_point(place)
+    return Marker(name, as_pair(read_point(place, what)) if is_spot else read_geometry(place, what))
+
+
 def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: float) -> Terrain:
     """Check the arguments of `add_terrain`, and make the patch."""
     speed = number(speed, "a terrain's speed", least=SLOWEST, most=FASTEST)
@@ -307,7 +354,7 @@ def read_terrain(shape: Shape, cost: float | None, name: str | None, speed: floa
     return Terrain(read_area(shape, "a terrain patch"), float(cost), label, speed)
 
 
-def _check_new_name(name: str, kind: str, taken: Mapping[str, object]) -> None:
+def check_new_name(name: str, kind: str, taken: Mapping[str, object]) -> None:
     if read_name(name, f"a {kind}") in taken:
         raise FootfallError(f"there is already a {kind} named {name!r}; give this one another name")
 
@@ -316,5 +363,12 @@ def _read_key(key: str | None) -> str | None:
     return None if key is None else read_name(key, "a key")
 
 
-def within_bounds(bounds: tuple[float, float, float, float], point: complex) -> bool:
+def _point_inside(bounds: Box, value: PointLike, what: str) -> Pair:
+    point = read_point(value, what)
+    if not within_bounds(bounds, point):
+        raise FootfallError(f"{what} at {show(point)} is outside the level")
+    return as_pair(point)
+
+
+def within_bounds(bounds: Box, point: complex) -> bool:
     return bounds[0] <= point.real <= bounds[2] and bounds[1] <= point.imag <= bounds[3]

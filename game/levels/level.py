@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from footfall.components.building import Markers
 from footfall.components.errors import FootfallError, positive
+from footfall.components.level_parts import Marker
 from footfall.components.store import Store
 from footfall.game.files import as_path, write_atomically
 from footfall.game.levels.base import BaseLevel
@@ -90,6 +92,7 @@ def space_of(level: Level, store: Store) -> Space:
     if not isinstance(level, Level):
         kind = type(level).__name__
         raise FootfallError(f"level must be a Level, not a {kind}; use Level.load to read a file")
+    store.add_resource(Markers({name: Marker(name, at) for name, at in level.markers.items()}))
     return Space(level._layout.copy(), level.walkable, store)
 
 

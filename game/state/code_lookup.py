@@ -10,7 +10,13 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from footfall.components.level_parts import Terrain, Wall
-from footfall.game.closures import SIMPLE_TYPES, global_names_of, is_library, references_of
+from footfall.game.closures import (
+    SIMPLE_TYPES,
+    global_names_of,
+    is_handle,
+    is_library,
+    references_of,
+)
 from footfall.game.resuming.rewriting import Rewritten, rewritten
 from footfall.game.resuming.source import scope_of
 
@@ -90,6 +96,8 @@ class CodeLookup:
             return *value.__bases__, *(getattr(it, "__func__", it) for it in members)
         if isinstance(value, Wall | Terrain):
             self.parts.append(value)
+        if is_handle(type(value)):
+            self.parts += (it for it in references_of(value) if isinstance(it, Wall))
         if isinstance(value, ModuleType):
             return self._parts_of_module(vars(value))
         if isinstance(value, MethodType):

@@ -11,6 +11,9 @@ from footfall.game.state.capture import components_outside_the_store, default_of
 from footfall.game.state.value_codec import ValueCodec
 from footfall.game.world import World
 
+# Tags whose last item is no state. The outline of a removed crate is worked out again in a copy,
+# and may be rounded; a wall's handle only remembers the last entity that it had.
+_ENDING_LOOSELY = "removed crate", "wall handle"
 _kept_default_of = cached_by_class(default_of)
 
 
@@ -65,5 +68,4 @@ class _Fingerprint(ValueCodec):
             return type(value).__name__
         if is_frozen(type(value)):
             self._numbers.pop(id(value), None)  # whether it is shared makes no difference
-        # The outline of a removed crate is worked out again in a copy, and may be rounded.
-        return data[:2] if isinstance(data, list) and data[0] == "removed crate" else data
+        return data[:2] if isinstance(data, list) and data[0] in _ENDING_LOOSELY else data

@@ -13,13 +13,15 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall import components
 from footfall.components.errors import FootfallError, brief, require
-from footfall.components.level_parts import Terrain, Wall
+from footfall.components.level_parts import Marker, Terrain, Wall
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Store
+from footfall.game.levels.base import read_marker
 from footfall.game.state.container import ArrayBuffer
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
 
@@ -109,6 +111,7 @@ class ResourceCodec:
             Wall: (self.walls.number_of, self.walls.part),
             Terrain: (self.terrain.number_of, self.terrain.part),
             BaseGeometry: (exact_wkt, lambda text: read_area(parse_wkt(text), "a shape")),
+            Marker: (_encode_marker, lambda it: read_marker(it[0], parse_wkt(it[1]))),
             type: (classes.name_of, classes.named),
         }
 
@@ -205,6 +208,11 @@ class ResourceCodec:
         if hint is float or bounds is not _NO_BOUNDS:
             self.check_numbers(np.array(data), name, bounds)
         return data
+
+
+def _encode_marker(marker: Marker) -> list[str]:
+    name, place = marker
+    return [name, exact_wkt(shapely.Point(place) if isinstance(place, tuple) else place)]
 
 
 @cache

@@ -99,7 +99,7 @@ class SaveWriter:
             resources.walls.parts[len(level.walls) :],
             resources.terrain.parts[len(level.terrain) :],
         )
-        document["walls"] = [(exact_wkt(wall.shape), wall.see_through) for wall in added]
+        document["walls"] = [(exact_wkt(it.shape), it.see_through, it.hear_through) for it in added]
         document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
         offered = self.classes.offered().items()
         document["modules"] = {name: [it.__module__, it.__qualname__] for name, it in offered}

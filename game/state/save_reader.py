@@ -15,13 +15,12 @@ from footfall.components.attributes import attributes_of, can_be_refilled, conte
 from footfall.components.body import ESSENTIALS, GENERATIONS
 from footfall.components.columns import component_key, fields_of
 from footfall.components.errors import FootfallError, damaged, require, whole
-from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import DECLARED, ENTITIES, Rows
 from footfall.game.esper_sync import ComponentMap
 from footfall.game.esper_world import FIRST_FIXTURE, Numbering
-from footfall.game.levels.base import layout_of, read_terrain
+from footfall.game.levels.base import layout_of, read_terrain, read_wall
 from footfall.game.levels.formats.native import read_level, restore_map
 from footfall.game.levels.level import Level, level_of
 from footfall.game.script_host import ScriptsInState
@@ -33,7 +32,7 @@ from footfall.game.state.function_codec import codec_for
 from footfall.game.state.resource_codec import Classes, ResourceCodec
 from footfall.game.state.value_codec import ValueCodec, check_is_columns
 from footfall.game.world import World
-from footfall.systems.arguments import parse_wkt, read_area
+from footfall.systems.arguments import parse_wkt
 from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.save_file_checks import check_space
@@ -153,7 +152,7 @@ def components_in(world: World) -> dict[int, dict[type, Any]]:
 
 def _walls_and_terrain(document: Any, world: World, held: list[Any]) -> list[list[Any]]:
     """The level's, and then the file's. Any that the world or its code has is used again."""
-    added = [Wall(read_area(parse_wkt(a), "a wall"), bool(b)) for a, b in document["walls"]]
+    added = [read_wall(parse_wkt(text), *flags) for text, *flags in document["walls"]]
     laid = [read_terrain(parse_wkt(text), *rest) for text, *rest in document["terrain"]]
     plan, layout, known = world.space.plan, world.space.layout, defaultdict[Any, list[Any]](list)
     of_level = {*map(id, (*layout.walls, *layout.terrain))}

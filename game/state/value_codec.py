@@ -52,7 +52,6 @@ DECODERS: dict[str, Callable[..., Any]] = {
     "int": lambda _, text: int(text, 16),
     "bytes": lambda _, text: bytes.fromhex(text),
     "shape": lambda _, text: parse_wkt(text),
-    "wall": lambda codec, number: codec.resources.walls.part(number),
     "terrain": lambda codec, number: codec.resources.terrain.part(number),
     "class": lambda codec, name: codec.classes.named(name),
     "simulation": lambda codec: codec.world.sim,

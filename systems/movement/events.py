@@ -9,6 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import Bodies, bodies_of
+from footfall.components.building import Markers
 from footfall.components.errors import require
 from footfall.components.records import Array, Ints, Points, as_pairs
 from footfall.components.store import Resource, Store
@@ -98,12 +99,13 @@ class MarkerEntries:
 
     def detect(self) -> Iterator[EventRow]:
         state, bodies, steps = self._state, bodies_of(self._world.agents), self._standing_still()
-        walked, state.steps, state.inside = state.steps, None, state.inside or {}
+        walked, were_inside = state.steps, state.inside or {}
+        state.steps, state.inside = None, {}
         if walked is not None:  # those who have come since have stood still
             rows = np.flatnonzero(walked.entities == steps.entities[: len(walked.entities)])
             steps.starts[rows], steps.ends[rows] = walked.starts[rows], walked.ends[rows]
-        for name, marker in self._world.space.layout.markers.items():
-            before = state.inside.get(name, bodies.entities[:0])
+        for name, marker in self._world.resource(Markers).by_name.values():
+            before = were_inside.get(name, bodies.entities[:0])
             rows, state.inside[name] = entries(marker, bodies, steps, before)
             yield from event_rows(bodies.entities[rows], name, bodies.at[rows])
 

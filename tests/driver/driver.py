@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import contextmanager, nullcontext
 
 from footfall.game import FootfallError
+from footfall.game.handles.walls import wall_behind
 from tests.driver import disturbing, rules
 from tests.driver.branching import Brancher
 from tests.driver.ground import Ground
@@ -14,7 +15,7 @@ from tests.driver.rules import require
 from tests.driver.vocabulary import calls
 from tests.driver.vocabulary.table import Promise
 from tests.driver.vocabulary.values import NoneToHandError, draw
-from tests.driver.world import World
+from tests.driver.world import Standing, World
 
 CALLS_A_SEED = 500
 FEWEST_AGENTS, MOST_AGENTS, DEEPEST = 3, 30, 4
@@ -173,7 +174,9 @@ class Driver:
             if result is not None:
                 world.kept[name].append(result)
         if call in calls.BUILDING:
-            self._follow_walls(_things_in(values), result)
+            self._follow_walls(
+                _things_in(values), scope["wall"] if "wall" in call.results else None
+            )
         elif call in calls.SPAWNING:
             self._settle()
             world.count_agents()
@@ -190,11 +193,13 @@ class Driver:
         """`remove` takes its walls down, and then ends its agents' scripts, before it returns."""
         standing = self._sim._world.space.all_walls
         things = [thing for values in self._unfinished for thing in _things_in(values)]
-        self._follow_walls([each for each in things if not _is_among(each, standing)], None)
+        self._follow_walls([each for each in things if wall_behind(each) not in standing], None)
 
-    def _follow_walls(self, gone, new_wall):
-        standing = [wall for wall in self.world.walls if not _is_among(wall, gone)]
-        self.world.walls = [*standing, new_wall] if new_wall else standing
+    def _follow_walls(self, gone, handle):
+        gone = set(map(wall_behind, gone))
+        walls = self.world.walls = {k: it for k, it in self.world.walls.items() if k not in gone}
+        if (wall := wall_behind(handle)) is not None:
+            walls[wall] = walls.get(wall, Standing(wall.shape))._replace(entity=handle.entity)
         self.ground.update()
 
     def _settle(self):
@@ -228,10 +233,6 @@ class Driver:
 
 def _things_in(values):
     return [values.get("thing"), values.get("thing2")]
-
-
-def _is_among(thing, others):
-    return any(thing is each for each in others)
 
 
 def _is_from_esper(error):

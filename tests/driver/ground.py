@@ -26,6 +26,8 @@ class Ground:
         world = self._world
         doors = world.level.doors.items()
         shut = [door for name, door in doors if not world.sim.door(name).is_open]
+        exists = world.sim._world.esper.exists
+        world.walls = {k: it for k, it in world.walls.items() if not it.entity or exists(it.entity)}
         if (parts := (world.walls, shut, world.sim._world.space.terrain)) != self._parts:
             self._parts, self._floors = parts, {}
 
@@ -54,7 +56,7 @@ class Ground:
     def _floor_for(self, access):
         if (key := repr(access)) not in self._floors:
             walls, shut, terrain = self._parts
-            solids = [wall.shape for wall in walls if not (access.flies and wall.see_through)]
+            solids = [it.shape for k, it in walls.items() if not (access.flies and k.see_through)]
             solids += [door.shape for door in shut if door.key not in access.keys]
             barred = shapely.Polygon()
             for patch in () if access.flies else terrain:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import shapely
 
@@ -95,13 +96,20 @@ FIELDS = {
 }
 
 
+class Standing(NamedTuple):
+    """What the calls so far have made of a wall."""
+
+    shape: object
+    entity: int | None = None
+
+
 class World:
     def __init__(self, dice, seed):
         self.dice = dice
         self.level, self.options = any_level(dice), any_options(dice, seed)
         self.sim = Simulation(self.level, **self.options)
         self.radii = dice.sample([0, 0.15, 0.2, 0.3, 0.3, 0.45, 0.8], 2)  # each costs a graph
-        self.walls = list(self.sim.level.walls)  # those that stand now
+        self.walls = {wall: Standing(wall.shape) for wall in self.sim.level.walls}
         self.agents = []  # those that lived when last counted, or have been spawned since
         self.entities_made = 0  # so far as has been seen
         self.least_capacity = {}  # of the `Vision` of each entity, at any time

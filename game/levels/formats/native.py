@@ -10,6 +10,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
+from footfall.components.level_parts import LevelDoor, Link, Marker, Terrain, Wall
 from footfall.game.files import prefix_errors
 from footfall.game.levels import map_details
 from footfall.game.levels.base import BaseLevel, map_of, set_map
@@ -20,7 +21,8 @@ from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
 FORMAT = "footfall-level"
 VERSION = 2
 _VERSION_2_KEYS = {
-    "doors": ["key", "max_flow", "one_way"],
+    "walls": ["hear_through"],
+    "doors": ["key", "max_flow", "one_way", "automatic"],
     "terrain": ["name", "speed"],
     "links": ["key"],
 }
@@ -37,6 +39,7 @@ class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 class _Wall(_Strict):
     shape: _Shape
     see_through: bool = False
+    hear_through: bool | None = None
 
 
 class _Door(_Strict):
@@ -46,6 +49,7 @@ class _Door(_Strict):
     key: str | None = None
     max_flow: float | None = None
     one_way: _Pair | None = None
+    automatic: bool | None = None
 
 
 class _Terrain(_Strict):
@@ -157,21 +161,30 @@ def level_fingerprint(level: BaseLevel) -> str:
 
 def _file_of(level: BaseLevel) -> _File:
     file = _File(FORMAT, VERSION, level.width, level.height, level.bounds[:2])
-    file.walls = [_Wall(_encode_shape(it.shape), it.see_through) for it in level.walls]
-    for door in level.doors.values():
-        rules = door.open, door.key, door.max_flow, door.one_way
-        file.doors.append(_Door(door.name, _encode_shape(door.shape), *rules))
-    for patch in level.terrain:
-        cost: Any = "inf" if patch.cost == math.inf else patch.cost  # JSON has no such number
-        speed = None if patch.speed == 1 else patch.speed
-        file.terrain.append(_Terrain(_encode_shape(patch.shape), cost, patch.name, speed))
-    file.links = [_Link(**vars(link)) for link in level.links]
+    file.walls, file.links = [*map(stored_part, level.walls)], [*map(stored_part, level.links)]
+    file.doors = [*map(stored_part, level.doors.values())]
+    file.terrain = [*map(stored_part, level.terrain)]
+    file.markers = [stored_part(Marker(*each)) for each in level.markers.items()]
     file.waypoints, file.rooms = list(level.waypoints), list(map(_encode_shape, level.rooms))
-    file.markers = [
-        _Marker(name, at) if isinstance(at, tuple) else _Marker(name, shape=_encode_shape(at))
-        for name, at in level.markers.items()
-    ]
     return file
+
+
+def stored_part(part: Wall | LevelDoor | Terrain | Link | Marker) -> Any:
+    """A part as a level file has it, ready for msgspec."""
+    match part:
+        case Wall():
+            return _Wall(_encode_shape(part.shape), part.see_through, part.hear_through or None)
+        case LevelDoor():
+            rules = part.open, part.key, part.max_flow, part.one_way, part.automatic or None
+            return _Door(part.name, _encode_shape(part.shape), *rules)
+        case Terrain():
+            cost: Any = "inf" if part.cost == math.inf else part.cost  # JSON has no such number
+            speed = None if part.speed == 1 else part.speed
+            return _Terrain(_encode_shape(part.shape), cost, part.name, speed)
+        case Link():
+            return _Link(**vars(part))
+    name, at = part
+    return _Marker(name, at) if isinstance(at, tuple) else _Marker(name, shape=_encode_shape(at))
 
 
 def _encode_file(file: _File) -> bytes:

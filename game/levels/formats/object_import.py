@@ -184,8 +184,8 @@ class ObjectImporter:
             return
         is_line = shapely.get_dimensions(shapes) == 1
         shapes[is_line] = geometry.thicken_lines(shapes[is_line], geometry.THIN_WALL * self._tile)
-        see_through = labels.is_see_through
-        walls = [Wall(shape, see_through) for shape in polygons_of(self._in_metres(shapes))]
+        options = labels.wall_options
+        walls = [Wall(shape, *options) for shape in polygons_of(self._in_metres(shapes))]
         self._layout.walls += walls
         if self.context.walls.selectors is None:
             self._walls_by_name.setdefault(labels.wall_reason() or "", []).extend(walls)
@@ -265,7 +265,8 @@ class ObjectImporter:
             leaf = shape if shape.area else shape.buffer(thickness / 2)
             name = unused_name(name, level.doors)
             is_open = properties.flag("open", not properties.flag("locked"))
-            level.add_door(name, leaf, is_open, key=properties.text("key"))
+            key, is_automatic = properties.text("key"), properties.flag("automatic")
+            level.add_door(name, leaf, is_open, key=key, automatic=is_automatic)
         elif role == "terrain" and shape.area:
             self._add_terrain(shape, properties)
         elif role == "room" and shape.area:

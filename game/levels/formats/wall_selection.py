@@ -50,12 +50,14 @@ class Labels:
         return {normal_name(name): value for name, value in self.properties.items()}
 
     @property
-    def is_see_through(self) -> bool:
-        return is_true(self.by_normal_name.get("seethrough", False))
+    def wall_options(self) -> tuple[bool, bool]:
+        """Whether, as a wall, it can be seen through, and heard through."""
+        values = self.by_normal_name
+        return is_true(values.get("seethrough", False)), is_true(values.get("hearthrough", False))
 
     def wall_merge_key(self) -> object:
         """A key that is the same for walls that can be merged."""
-        return self.is_see_through, self.wall_reason()
+        return self.wall_options, self.wall_reason()
 
     def names(self) -> Iterator[str]:
         """The selectors that pick it."""

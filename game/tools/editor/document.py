@@ -18,7 +18,8 @@ from footfall.game.tools.editor import parts
 from footfall.game.tools.editor.parts import Kind, Part
 from footfall.systems.arguments import Shape
 
-_FLAGS, _NUMBERS = ("see_through", "open", "one_way"), ("speed", "cost")
+_FLAGS = "see_through", "hear_through", "open", "automatic", "one_way"
+_NUMBERS = "speed", "cost"
 _YES, _NO = "yes", "no"
 _LONGEST = 200  # characters that may be typed
 NEW_SIZE = 40.0, 25.0  # m

@@ -13,10 +13,10 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Link
+from footfall.components.level_parts import Link, Marker
 from footfall.game.levels.base import layout_of, set_floor, within_bounds
 from footfall.game.levels.level import Level
-from footfall.systems.arguments import Point, Shape, as_pair, read_area, read_geometry, show
+from footfall.systems.arguments import Shape, as_pair, read_area, read_geometry, show
 
 
 class Kind(StrEnum):
@@ -34,8 +34,8 @@ class Kind(StrEnum):
 _LAYOUT_FIELDS = {kind: "terrain" if kind == Kind.TERRAIN else f"{kind}s" for kind in Kind}
 _NAMED = Kind.DOOR, Kind.MARKER
 PROPERTIES = {  # each is an attribute of the level's record, and an argument of its `add_` method
-    Kind.WALL: ("see_through",),
-    Kind.DOOR: ("name", "open", "key"),
+    Kind.WALL: ("see_through", "hear_through"),
+    Kind.DOOR: ("name", "open", "key", "automatic"),
     Kind.MARKER: ("name",),
     Kind.TERRAIN: ("name", "speed", "cost"),
     Kind.LINK: ("cost", "one_way", "key"),
@@ -49,13 +49,6 @@ class Part(NamedTuple):
 
     kind: Kind
     number: int  # among the level's parts of that kind
-
-
-class Marker(NamedTuple):
-    """A named place, as an object like the other parts. A level keeps only a mapping."""
-
-    name: str
-    place: Point | BaseGeometry
 
 
 def item_of(level: Level, part: Part) -> Any:

@@ -37,7 +37,9 @@ SPAWNING = rows(
 
 # Each of these may change the walls.
 BUILDING = [
-    *rows(COMMAND, 1.5, "wall = sim.add_wall(shape, flag)"),
+    *rows(COMMAND, 1.5, "wall = sim.add_wall(shape, flag, hear_through=flag2)"),
+    *rows(COMMAND, 0.7, "wall = sim.wall(wall)", "wall = sim.wall(entity)"),
+    *rows(COMMAND, 0.7, "new_marker = sim.add_marker(marker_name, site)"),
     *rows(COMMAND, 1, "door.open()", "door.close()", "door.toggle()"),
     *rows(COMMAND, 3, "sim.remove(thing)"),
     *rows(COMMAND, 1, "sim.remove([thing, thing2])"),
@@ -161,6 +163,12 @@ GROUPS = [
 FIXTURES = [
     *rows(READING, 0.3, "door.name, door.shape, door.is_open, door.entity, repr(door)"),
     *rows(READING, 0.3, "crate.shape, crate.entity, repr(crate)", "finite = crate.position"),
+    *rows(
+        READING,
+        0.3,
+        "built.shape, built.entity, built.is_standing, repr(built), hash(built)",
+        "built.see_through, built.hear_through",
+    ),
     *rows(COMMAND, 3, "crate = sim.add_obstacle(shape, flag)"),
     *rows(COMMAND, 1, "crate.position = point"),
 ]

@@ -111,6 +111,7 @@ one_of("event", EVENTS, junk.NAMES)
 one_of("phase", PHASES, junk.NAMES)
 one_of("policy", [None, "drop", "drop", "restart"], junk.NAMES)
 one_of("door_name", ["door 0", "door 1", "gate"], junk.NAMES)
+one_of("marker_name", ["depot", "depot", "spot", "zone", "line"], junk.NAMES)
 one_of("filters", [(), "red", Stamina, ["blue", Note, Hearing]], junk.NAMES)
 one_of(
     "index", [0, 0, 1, -1, np.int64(0), slice(2), slice(None, None, -1), [0], [0, 0]], junk.INDICES
@@ -193,7 +194,7 @@ def place(driver, drawn):
 @value(junk.NAMES)
 def marker(driver, drawn):
     """Or the name of a terrain, which there may be none of."""
-    return driver.dice.choice(["spot", "zone", "line", driver.dice.choice(GROUNDS)])
+    return driver.dice.choice(["spot", "zone", "line", "depot", driver.dice.choice(GROUNDS)])
 
 
 def choice_of_places(driver, drawn):
@@ -217,6 +218,7 @@ one_each("velocities", "velocity", junk.POINTS)
 for handle in ("group", "move", "crate", "door", "finder", "script", "action", "unlisten", "view"):
     kept(handle)
 kept("state")
+kept("wall", bad=junk.COMPONENTS)
 kept("patch", bad=junk.COMPONENTS)
 kept("test", "condition")
 kept("old_system", bad=junk.COMPONENTS)
@@ -238,14 +240,23 @@ def ghost(driver, drawn):
 
 
 @value()
+def built(driver, drawn):
+    """A wall's handle. Not one that a restore has left without an entity, which reading gives."""
+    walls = driver.world.walls
+    handles = [each for each in driver.world.kept["wall"] if hasattr(each, "discard")]
+    return pick(driver, [each for each in handles if each not in walls or walls[each].entity])
+
+
+@value()
 def holder(driver, drawn):
     """Something that has components."""
-    return draw(driver.dice.choice(["agent", "agent", "crate", "door"]), driver, drawn)
+    return draw(driver.dice.choice(["agent", "agent", "crate", "door", "built"]), driver, drawn)
 
 
 @value([1, (1, 1)])
 def thing(driver, drawn):
-    kind = driver.dice.choice(["agent", "agent", "group", "crate", "wall", "wall", "wall", "door"])
+    kinds = ["agent", "agent", "group", "crate", "wall", "wall", "wall", "door", "new_marker"]
+    kind = driver.dice.choice(kinds)
     return agent(driver, drawn) if kind == "agent" else pick(driver, driver.world.kept[kind])
 
 

@@ -97,6 +97,17 @@ def test_property_names_in_any_case(tmp_path):
     assert level.terrain[0].cost == 7
 
 
+def test_walls_that_are_heard_through_and_automatic_doors(tmp_path):
+    layers = objects("walls", thing(Hear_Through=True), thing(x=64))
+    tiled = load(
+        tmp_path, tmx(layers + objects("doors", thing("a", automatic=True), thing("b"))), None
+    )
+    things = entity("Solid", hearThrough=True), entity("Solid"), entity("Door", Automatic=True)
+    for level in (tiled, load(tmp_path, ldtk_of(*things, entity("Door")), None)):
+        assert [wall.hear_through for wall in level.walls] == [True, False]
+        assert [door.automatic for door in level.doors.values()] == [True, False]
+
+
 def stating(name, value):
     return f'<properties><property name="{name}" value="{value}"/></properties>'
 

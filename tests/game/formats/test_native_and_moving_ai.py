@@ -30,7 +30,7 @@ def furnished():
 
 
 def contents(level):
-    walls = [(wall.shape, wall.see_through) for wall in level.walls]
+    walls = [(wall.shape, wall.see_through, wall.hear_through) for wall in level.walls]
     parts = level.doors, level.terrain, level.links, level.waypoints, level.rooms, level.markers
     return level.bounds, walls, *parts
 

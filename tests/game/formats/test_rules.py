@@ -26,6 +26,8 @@ def ground(level):
     "add",
     [
         lambda level: level.add_door("d", TRIANGLE, key="k"),
+        lambda level: level.add_door("d", TRIANGLE, automatic=True),
+        lambda level: level.add_box((1, 1), (1, 1), hear_through=True),
         lambda level: level.add_link((0, 0), (1, 1), key="k"),
         lambda level: level.add_terrain(TRIANGLE, math.inf, name="sea"),
         lambda level: level.add_terrain(TRIANGLE, speed=0.3),
