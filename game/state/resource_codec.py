@@ -171,6 +171,8 @@ class ResourceCodec:
             require(array.ndim == (*parts, 1)[2], f"{name} has the wrong shape")
             return self.check_numbers(array, name, blank.dtype)
         if origin in (Union, UnionType):
+            if isinstance(data, dict):  # a record from before its field became optional
+                return self.decode(data, parts[0], name)
             options = {_class_of(each).__name__: each for each in parts}
             return self.decode(data[1], options[data[0]], name)
         if origin is dict:
