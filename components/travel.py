@@ -133,6 +133,7 @@ PROGRESS = table(
     settle_time=np.float64,  # s without progress, up against agents that have settled at its goal
     hold_radius=np.float64,  # m from the place that it keeps, beyond which it is astray
     calm_time=np.float64,  # s since it was last in the way of a walker, or the one it trails moved
+    dearest_cost=np.float64,  # of a metre of any ground that it has to enter before its waypoint
     tries=np.uint8,  # at going back, since it last stayed in place for a while
     is_displaced=np.bool_,
     got_there=np.bool_,  # its move ended at the place itself, rather than in a huddle round it
@@ -153,6 +154,7 @@ REROUTES = table(
 FORMATION_SLOTS = table(
     "formation_slots",  # its part in a formation
     facing=(POINT, 1),  # unit vector: the formation's
+    turn=(POINT, 1),  # unit vector: how far the formation is turned from that, on the march
     formation_id=np.int64,  # the same for all who were sent together
     has_final_facing=np.bool_,  # it has turned that way since it last walked
 )

@@ -108,6 +108,7 @@ class MovementScene(NamedTuple):
     is_asleep: Flags  # free rows too
     crowd: Crowd
     walls: SharedEdges
+    terrain: SharedEdges
     obstacles: Obstacles
     thresholds: Thresholds
     dt: float  # s of this step, which may be one of several in the tick

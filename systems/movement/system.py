@@ -118,7 +118,7 @@ class MovementSystem:
         if seen is None or world.obstacles is not seen.obstacles:
             self._sleep_mask.forget()
         self._models.refresh()
-        solids = world.walls, world.obstacles, world.thresholds
+        solids = world.walls, world.terrain, world.obstacles, world.thresholds
         state = self._sleep_mask.mask(), self._crowds.index(), *solids
         tick, step = self._clock.tick, dt / substeps
         timing = step, dt, tick, tick * substeps + index, self._models.scan_periods(step)

@@ -6,6 +6,7 @@ from typing import Annotated, TypeAlias
 from footfall.components.records import Array, Ints, Record
 from footfall.systems.agents import BodyRow, body_row
 from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.movement.border_limits import add_border_limits, minds_borders
 from footfall.systems.movement.buffers import MovementScene, Scratch, may_hit_crates, walls_of
 from footfall.systems.movement.door_limits import add_door_limits, is_barred
 from footfall.systems.spatial import vectors
@@ -38,8 +39,10 @@ def solid_limits(scene: MovementScene, me: Record, reach: float, limits: Array) 
 
 @inline
 def wall_and_crate_limits(scene: MovementScene, me: Record, reach: float, limits: Array) -> int:
-    """Write the half-planes of displacement for the walls and crates within `reach`."""
+    """Write the half-planes of displacement for walls, dear ground and crates within `reach`."""
     count = _wall_limits(scene, me, reach, limits)
+    if minds_borders(scene, me):
+        count = add_border_limits(scene, me, reach, limits, count)
     return _add_crates(scene, me, reach, limits, count) if may_hit_crates(scene, me) else count
 
 
@@ -86,6 +89,8 @@ def slide_step(scene: MovementScene, me: Record, step: complex, limits: Array) -
         reach = max(reach, EJECTION_SPEED * scene.dt)
     walls = _wall_limits(scene, me, reach, limits)
     count = _add_crates(scene, me, reach, limits, walls) if may_hit_crates(scene, me) else walls
+    if minds_borders(scene, me):
+        count = add_border_limits(scene, me, reach, limits, count)
     is_by_walls_alone = count == walls
     if len(scene.thresholds):
         first, count = count, add_door_limits(scene, me, reach, limits, count)

@@ -58,7 +58,7 @@ class FormationSystem:
     def add(self, rows: Array, facing: complex) -> None:
         """Make a formation of those who have just been sent to their slots."""
         self.state.count, self.state.is_active = self.state.count + 1, True
-        self._agents[FORMATION_SLOTS][rows] = facing, self.state.count, False
+        self._agents[FORMATION_SLOTS][rows] = facing, 1, self.state.count, False
         self._agents[ORDERS]["in_formation"][rows] = True
 
     def steer(self, walk: WalkArgs) -> None:

@@ -9,10 +9,12 @@ from footfall.systems.agents import BodyRow, MoveRow, body_row, is_ranged, move_
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
 from footfall.systems.navigation import orders
 from footfall.systems.navigation.following import endings, passing
+from footfall.systems.navigation.following.ground_ahead import cuts_dear_corner, note_ground_ahead
 from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.navigation.regions import nearest_in
 from footfall.systems.navigation.search.routes import is_shortcut
 from footfall.systems.spatial import vectors
+from footfall.systems.spatial.dear_ground import has_terrain
 from footfall.systems.spatial.halfplanes import LIMIT
 from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.terrain import price
@@ -155,7 +157,7 @@ def _move_end_to_goal(walk: WalkArgs, limits: Array, body: BodyRow, move: MoveRo
 @inline
 def _choose_waypoint(walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, looks: bool) -> None:
     """Move the route's cursor on past the waypoints that it can leave, or back if it must."""
-    route, waypoints = move.route, walk.waypoints
+    route, waypoints, before = move.route, walk.waypoints, move.route.cursor
     if waypoints[route.cursor].is_link:
         _update_link(waypoints, body, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].is_link:
@@ -170,6 +172,9 @@ def _choose_waypoint(walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, loo
         is_patient = (walk.tick - move.progress.advanced) * walk.dt < _STAY_IN_QUEUE_FOR
         if not (queues and route.switches > 0 and walk.steering[row].queuing and is_patient):
             _keep_in_view(walk, body, move, queues)
+    is_new = route.cursor != before or route.planned == walk.tick
+    if (is_new or looks) and has_terrain(walk.world.terrain.edges) and has_route(move):
+        note_ground_ahead(walk, body, move, is_new)
 
 
 @kernel
@@ -195,7 +200,7 @@ def _may_pass(walk: WalkArgs, body: BodyRow, route: Record, is_looking: bool) ->
         return distance <= radius
     # A crowd seldom lets an agent tread on the very spot.
     if distance <= _SLIDE_SHARE * radius and dot(at - this.at, following.at - this.at) > 0.0:
-        return True
+        return not cuts_dear_corner(walk, body, this.at, following.at)
     if not (is_looking or distance <= 2.0 * radius):
         return False
     saving = distance + length(following.at - this.at) - length(following.at - at)
@@ -226,8 +231,16 @@ def _keep_in_view(walk: WalkArgs, body: BodyRow, move: MoveRow, queues: bool) ->
         orders.drop_route(move)
         request_route(move, walk.tick)
         return
-    # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
+    is_by_corner = route.cursor > route.first and length(behind.at - at) <= _STEP_BACK * radius
+    if (
+        is_by_corner
+        and cuts_dear_corner(walk, body, behind.at, this.at)
+        and line_is_clear(ground.walls, at, behind.at, slim)
+    ):
+        route.cursor -= 1
+        return
+    # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     is_displaced = length(vectors.offset_from_segment(at, behind.at, this.at)) > radius
     if is_displaced and not (this.shoves or is_shortcut(ground, at, this.at, slim, math.inf)):
         request_route(move, walk.tick)
