@@ -13,10 +13,10 @@ from footfall.components.records import Array
 from footfall.components.travel import STATUSES, Status
 from footfall.systems.agents import SleepMask, WalkingModels
 from footfall.systems.events import EventKind, EventRow, event_rows
+from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.versions import GraphKey
-from footfall.systems.navigation.requests.planner import Acoustics
 from footfall.systems.navigation.save_file_checks import check_navigation
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
@@ -33,7 +33,7 @@ def install(world: PluginHost) -> None:
     world.provide(SleepMask(world.store))
     models, system = world.provide(WalkingModels(world.agents)), NavigationSystem(world)
     moves, checks = world.provide(world.provide(system).move_table), _SizeChecks(graphs)
-    world.space.sound_carries = Acoustics(world.space).carries
+    world.space.acoustics = world.provide(Acoustics(world))
 
     def ended_moves(status: Status) -> Iterator[EventRow]:
         ended, at = system.state.ended, bodies_of(world.agents).at

@@ -14,6 +14,7 @@ from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Stage, Status, travel_of
 from footfall.systems.agents import WalkingModels, is_under_way
+from footfall.systems.navigation.acoustics import SOUND_GRAPH, SoundState
 from footfall.systems.navigation.flow_fields import FlowFields
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.versions import (
@@ -43,6 +44,7 @@ def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) ->
     _check_orders(agents, buffer.regions.table, store.resource(WaitingMoves).may_be_any)
     _check_routes(agents, buffer)
     _check_graphs(store, graphs, models)
+    _check_sound(store.resource(SoundState), layout)
     for each in store.resource(FlowFields).fields:
         _check_version(each.version, layout)
         require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
@@ -132,6 +134,16 @@ def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> No
     graphs.check(models.route_radii(agents, agents.everyone().rows))
     for clearance in clearances:
         graphs.view(clearance)  # raises if there is no memory for it
+
+
+def _check_sound(sound: SoundState, layout: Layout) -> None:
+    require(sound.live.keys() <= {SOUND_GRAPH} and not sound.drafts, "a graph is wrong")
+    for key, progress in sound.live.items():
+        _check_progress(key, progress, layout)
+    for each in sound.pending:
+        _check_version(each.version, layout)
+        points = np.append(each.noise.listeners["at"], [each.start, each.noise.origin])
+        require(np.abs(points.view(np.float64)) <= MAX_COORDINATE, "a noise is out of range")
 
 
 def _check_search(paused: PausedSearch, layout: Layout) -> None:

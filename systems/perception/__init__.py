@@ -14,11 +14,12 @@ from footfall.systems.schedule import Phase
 
 def install(world: PluginHost) -> None:
     agents, hooks, system = world.agents, world.hooks, world.provide(PerceptionSystem(world))
-    state = system.state
+    state, space = system.state, world.space
     world.provide(VisionFilters(world))
 
     def has_work() -> object:
-        return agents.has_any(Vision) or state.noises or len(state.looked) or len(state.heard[0])
+        is_loud = state.noises or len(state.heard[0]) or space.acoustics.is_busy()
+        return is_loud or agents.has_any(Vision) or len(state.looked)
 
     def forget(memory: Table, entity: int, row: int) -> None:
         if entity in agents.row_of:

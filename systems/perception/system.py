@@ -19,6 +19,7 @@ from footfall.systems.jit.workers import PerWorker
 from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.depenetration import WEDGED
+from footfall.systems.spatial.noises import LISTENER, Noise
 from footfall.systems.spatial.visibility import Occluders, occluders_in
 
 _FURTHEST = 1e100  # so that a range times an acuity cannot overflow
@@ -128,10 +129,11 @@ class PerceptionSystem:
         state = self.state
         state.looked = self._look() if self._agents.has_any(Vision) else _NO_ROWS
         state.heard = _SILENCE
-        if noises := state.noises:
-            state.noises = []
-            listeners, origins = zip(*(self._hear(*noise) for noise in noises), strict=True)
-            state.heard = np.concatenate(listeners), np.concatenate(origins)
+        if state.noises or self._space.acoustics.is_busy():
+            made, state.noises = [self._within_earshot(*noise) for noise in state.noises], []
+            if noises := self._space.acoustics.carry([it for it in made if len(it.listeners)]):
+                listeners, origins = zip(*map(self._hear, noises), strict=True)
+                state.heard = np.concatenate(listeners), np.concatenate(origins)
 
     def make_room(self) -> None:
         """Allocate every observer's sightings. Done at spawning, it spares the next tick."""
@@ -229,15 +231,25 @@ class PerceptionSystem:
         self._workers.share(look, (view, due), count, _LOOKS_PER_THREAD, None, self._scratch)
         return due[:count]
 
-    def _hear(self, origin: complex, reach: float) -> tuple[Array, Array]:
-        """Record a noise in the ears that it reaches. Returns whose, and its origin for each."""
-        agents, ears, bodies = self._agents, self._agents[EARS], bodies_of(self._agents)
+    def _within_earshot(self, origin: complex, reach: float) -> Noise:
+        """A noise, with those who would hear it if there were no walls."""
+        agents, bodies = self._agents, bodies_of(self._agents)
         ranges = min(reach, _FURTHEST) * np.minimum(agents.column(Hearing.acuity.column), _FURTHEST)
-        if len(rows := np.flatnonzero(agents.has(Hearing) & (abs(bodies.at - origin) <= ranges))):
-            rows = rows[self._space.sound_carries(origin, bodies.at[rows], ranges[rows])]
-            ears["at"][rows], ears["has_heard"][rows] = origin, True
-            ears["tick"][rows] = self._clock.tick
-        return bodies.entities[rows], np.full(len(rows), origin)
+        rows = np.flatnonzero(agents.has(Hearing) & (abs(bodies.at - origin) <= ranges))
+        listeners = np.zeros(len(rows), LISTENER)
+        listeners["at"], listeners["range"] = bodies.at[rows], ranges[rows]
+        listeners["entity"], listeners["row"] = bodies.entities[rows], rows
+        return Noise(origin, listeners)
+
+    def _hear(self, noise: Noise) -> tuple[Array, Array]:
+        """Record a noise in the ears that it reached. Returns whose, and its origin for each."""
+        agents, ears, entities = self._agents, self._agents[EARS], bodies_of(self._agents).entities
+        rows = noise.listeners["row"]
+        # Since a late noise was made, a listener may have left or lost its hearing.
+        rows = rows[(entities[rows] == noise.listeners["entity"]) & agents.has(Hearing)[rows]]
+        ears["at"][rows], ears["has_heard"][rows] = noise.origin, True
+        ears["tick"][rows] = self._clock.tick
+        return entities[rows], np.full(len(rows), noise.origin)
 
     def _grow(self, last_row: int, width: int) -> None:
         """Make the table of sightings at least this large."""

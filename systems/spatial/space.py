@@ -1,6 +1,6 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from footfall.components.tables import Rows
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
+from footfall.systems.spatial.noises import SoundCarrier
 from footfall.systems.spatial.obstacles import ObstacleSet
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
@@ -84,8 +85,7 @@ class Space:
         self._geometry = Geometry(builder, plan, builder.floor, floor_edges)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
-        # Which listeners a noise reaches. It takes a search, so navigation sets it.
-        self.sound_carries: Callable[[complex, Array, Array], Array]
+        self.acoustics: SoundCarrier  # navigation sets it
         self._access_rules = self.store.add_resource(AccessRules())
         self._rules = RuleIndex(self._access_rules.rules, layout, None)
         self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`

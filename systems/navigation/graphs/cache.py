@@ -138,10 +138,15 @@ class GraphCache:
         self, key: GraphKey, version: GraphVersion, traveller: model.Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground with the walls, doors and terrain that a version's graph is true to."""
-        built = self._built.get(key)
-        is_at_hand = built is not None and built.geometry.plan == version.plan
-        geometry = built.geometry if built and is_at_hand else self._geometry(key, version.plan)
+        geometry = self.geometry_of(key, version.plan)
         return self.grounds.on(geometry, version.doors, traveller, obstacles)
+
+    def geometry_of(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
+        """A plan's walls and terrain, as a key's graph has them."""
+        built = self._built.get(key)
+        return (
+            built.geometry if built and built.geometry.plan == plan else self._geometry(key, plan)
+        )
 
     def unbuilt(self) -> list[GraphKey]:
         """The keys whose first builds have yet to end, in the order that they were asked for."""
@@ -164,7 +169,7 @@ class GraphCache:
         """Spend a tick's allowance on first builds, the wanted and oldest first; then on tables."""
         space, left = self.space, BUILD_ALLOWANCE[self.kind]
         for key in sorted(self.unbuilt(), key=lambda each: each not in wanted):
-            left -= self.step_towards(key, space.plan, space.doors, left, tick)
+            left -= self.step_towards(key, space.plan, left, tick)
             left -= BUILD_ALLOWANCE[self.kind] // _MOST_BUILDS_PER_TICK
             if left <= 0:
                 return
@@ -175,7 +180,7 @@ class GraphCache:
         space, spent, outdated = self.space, 0, self.outdated()
         for key in sorted(outdated, key=lambda each: (each not in wanted, outdated[each], each)):
             while spent < budget and self.plan_of(key) != space.plan:
-                spent += self.step_towards(key, space.plan, space.doors, budget - spent, tick)
+                spent += self.step_towards(key, space.plan, budget - spent, tick)
         return spent
 
     def fill_tables(self, budget: int) -> int:
@@ -188,9 +193,7 @@ class GraphCache:
                 spent += cost
         return spent
 
-    def step_towards(
-        self, key: GraphKey, plan: WallPlan, doors: Doors, budget: int, tick: int
-    ) -> int:
+    def step_towards(self, key: GraphKey, plan: WallPlan, budget: int, tick: int) -> int:
         """Spend up to `budget` on one graph's build or repair, and return what was spent.
 
         One that is under way runs to its end whatever `plan` is now, so one always does end.
@@ -200,6 +203,7 @@ class GraphCache:
             progress.target, progress.target_as_of, progress.work_done = plan, tick, 0
             progress.basis = None if progress.version else next(self._bases_for(key), None)
         start = Basis(key, progress.version) if progress.version else progress.basis
+        doors = self.space.doors
         task = self._task(key, start, progress.target, doors)
         progress.work_done, spent = task.advance(progress.work_done, budget)
         if repaired := task.result_for(progress.work_done):

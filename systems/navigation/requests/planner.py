@@ -5,7 +5,7 @@ The queue does so on one thread or several, and a query's `Planner` at once, wit
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -14,14 +14,11 @@ from footfall.components.travel import WAYPOINT, Reason, Waypoints
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.flow_fields import follow_flow_field
-from footfall.systems.navigation.graphs.cache import GraphCache, GraphView
-from footfall.systems.navigation.graphs.model import Graph, GraphKind, Ground, bare_ground
+from footfall.systems.navigation.graphs.cache import GraphView
+from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, routes, workspace
 from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
-from footfall.systems.spatial.depenetration import nearest_room
 from footfall.systems.spatial.jam_map import delay_along
-from footfall.systems.spatial.outlines import Blocks
-from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.thresholds import are_parted
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
@@ -30,9 +27,9 @@ _TRIAGES_PER_THREAD, _SEARCHES_PER_THREAD = 128, 3
 _FIRST_ROOM = 256  # waypoints
 
 NO_OTHER_GOALS, NO_ROUTES = np.zeros(0, POINT), np.zeros(0, WAYPOINT)
-_UNLIMITED = 1 << 62
 _BLANK_REQUEST = np.zeros(1, workspace.REQUEST)
 _BLANK_REQUEST["cost_limit"], _BLANK_REQUEST["smooth"] = np.inf, True
+NO_BUDGET = 1 << 62  # as a budget: search to the end
 NO_SEARCH = -1  # as a budget: leave requests that need a search PENDING
 _SPARE_WAYPOINTS = 4
 
@@ -157,7 +154,7 @@ class Planner:
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:
         """Fill in the replies. Returns their waypoints, which are valid until the next call."""
         graph, ground = self._graph_and_ground(is_query=True)
-        self._searcher.run(graph, ground, requests, other_goals, _UNLIMITED)
+        self._searcher.run(graph, ground, requests, other_goals, NO_BUDGET)
         return self._searcher.waypoints
 
     def prepare(self) -> None:
@@ -325,25 +322,3 @@ def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radi
         if distance < nearest and not are_parted(ground.thresholds, point, there):
             area, nearest = astar.area_of(graph, node), distance
     return area
-
-
-class Acoustics:
-    """Finds how far sound travels: round walls and through open doors, whatever the terrain."""
-
-    def __init__(self, space: Space) -> None:
-        self._space, self._walls = space, partial(space.walls_blocking, Blocks.SOUND)
-
-    @cached_property
-    def _planner(self) -> Planner:
-        graphs = GraphCache(self._space, GraphKind.AUTO, None, is_bare=True)
-        return Planner(graphs.view(0.0), lambda: bare_ground(self._walls()), 1.0, 0.0)
-
-    def carries(self, origin: complex, listeners: Array, ranges: Array) -> Array:
-        """Which listeners are within their range of `origin`, by the shortest way."""
-        if not np.isfinite(self._space.depenetrate(np.array([origin]), 0.0, self._walls())[0]):
-            origin = nearest_room(self._space, origin, 0.0)  # a slammed door is heard from its face
-        requests, limits = new_requests(len(listeners)), ranges + 1e-6
-        requests["start"], requests["goal"], requests["cost_limit"] = origin, listeners, limits
-        self._planner.answer(requests)
-        heard: Array = (requests["last"] > requests["first"]) & (requests["length"] <= limits)
-        return heard
