@@ -18,13 +18,16 @@ from footfall.components.store import Resource, Store
 from footfall.components.tables import column
 from footfall.systems.movement.facing import update_facing
 from footfall.systems.movement.system import update_terrain_speed
+from footfall.systems.movement.walls_and_crates import list_pinned
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
+from footfall.systems.schedule import Phase
 from footfall.systems.spatial.cell_grid import inside, padded
 from footfall.systems.spatial.depenetration import WEDGED, nearest_fit, nearest_room
 from footfall.systems.spatial.obstacles import Obstacles
 
 _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
+_PIN_INTERVAL = 0.25  # s between looks for bodies that are pinned inside crates
 
 
 @dataclass
@@ -36,7 +39,17 @@ class PendingChanges(Resource, key="external_changes"):
 
 
 def install(world: PluginHost) -> None:
-    world.hooks.before_phase.append(world.provide(ExternalChanges(world)).apply)
+    changes, obstacles = world.provide(ExternalChanges(world)), world.space.obstacles
+
+    def note_parked_bodies(dt: float) -> None:
+        obstacles.update_immovables()
+
+    def has_crates() -> object:
+        return obstacles.state.crates
+
+    world.hooks.before_phase.append(changes.apply)
+    world.add_system(changes.free_pinned_bodies, Phase.MOVEMENT, when=has_crates)
+    world.add_system(note_parked_bodies, Phase.NAVIGATION, when=changes.may_any_park, is_first=True)
 
 
 class ExternalChanges:
@@ -45,12 +58,14 @@ class ExternalChanges:
     def __init__(self, world: PluginHost) -> None:
         self._store, self._agents, self._space = world.store, world.agents, world.space
         self._navigation, self._crowds = world.get(NavigationSystem), world.neighbours
-        self.pending = world.add_resource(PendingChanges())
+        self._clock, self.pending = world.clock, world.add_resource(PendingChanges())
         self._immovables_found: int | None = None  # after which restore; None once a speed changes
+        self._has_infinite_mass, self._masses_as_of = False, -1  # after which restore
         effects, hooks = world.agents.effects, world.hooks
         effects[Position.x.column] = effects[Position.y.column] = self._on_teleport
         effects[Body.radius.column] = self.displace
         effects[Body.speed.column] = self._on_new_speed
+        effects[Body.mass.column] = self._on_new_mass
         effects[RULE], effects[Body.layer.column] = self._note, self._on_new_layer
         effects[Velocity.x.column] = partial(self._on_written_velocity, 1)
         effects[Velocity.y.column] = partial(self._on_written_velocity, 1j)
@@ -96,11 +111,23 @@ class ExternalChanges:
     def clear_out_of(self, shape: BaseGeometry) -> None:
         """Move agents and crates off a wall or door that has just appeared."""
         space, obstacles = self._space, self._space.obstacles
-        self._evict_from(shape)
         for crate in obstacles.crates_near(shape.bounds):
             outline = obstacles.shape(crate)
             if outline.intersection(shape).area > 0 and (shift := nearest_fit(space, outline)):
                 obstacles.place(crate, obstacles.position(crate) + shift)
+        self._evict_from(shape)
+
+    def free_pinned_bodies(self, dt: float) -> None:
+        """Move those who are inside a crate, and whom a wall or the like keeps from sliding out."""
+        if self._clock.tick % self._clock.ticks_in(_PIN_INTERVAL):
+            return
+        bodies, space = bodies_of(self._agents), self._space
+        rows = np.empty_like(bodies.entities)
+        for row in rows[: list_pinned(bodies, space.obstacles.index(), dt, rows)].tolist():
+            at, radius, rule = bodies.at[row], bodies.body["radius"][row], space.rule_at(row)
+            if (spot := nearest_room(space, at, radius, None, rule, off_crates=True)) != at:
+                self._evict(row, spot)
+        self.apply()
 
     def apply(self) -> None:
         """Deal with every change that has been noted."""
@@ -119,20 +146,29 @@ class ExternalChanges:
             self._crowds.invalidate()
             if self._space.has_terrain_speeds:
                 update_terrain_speed(agents, self._space)
-        # Usually nobody can have speed 0, which spares a look at everyone.
+            self._has_infinite_mass |= np.inf in agents.column(Body.mass.column)[rows]
+        # Usually nobody can be immovable, which spares a look at everyone.
         if (
             self._immovables_found != self._store.restores
             or len(self._space.obstacles.state.immovables)
+            or self.may_any_park()
             or np.count_nonzero(agents.column(Body.speed.column)[rows]) < len(rows)
         ):
             self._space.obstacles.update_immovables()
             self._immovables_found = self._store.restores
         self.pending.has_any = False
 
+    def may_any_park(self) -> bool:
+        """Whether anyone may have infinite mass, and so be an obstacle whenever it is at rest."""
+        if self._masses_as_of != self._store.restores:
+            self._has_infinite_mass = np.inf in self._agents.column(Body.mass.column)
+            self._masses_as_of = self._store.restores
+        return self._has_infinite_mass
+
     def obstacles_once_applied(self) -> Obstacles:
         """The obstacles for a query, which sees immovable agents at once but applies nothing."""
-        obstacles = self._space.obstacles
-        return obstacles.index_once_updated() if self.pending.has_any else obstacles.index()
+        obstacles, may_differ = self._space.obstacles, self.pending.has_any or self.may_any_park()
+        return obstacles.index_once_updated() if may_differ else obstacles.index()
 
     def _note(self, *_: object) -> None:
         self.pending.has_any = True
@@ -149,10 +185,17 @@ class ExternalChanges:
             own = rows[some]
             spots = space.depenetrate(at[own], radii[own], space.walls_for(rule))
             for row in own[spots != at[own]].tolist():
-                at[row] = nearest_room(space, at[row], radii[row], shape, rule)
-                is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
-                self.displace(row)
-                self._agents[_EVICTED][row] = is_only_cause
+                find = partial(nearest_room, space, at[row], radii[row], shape, rule)
+                minds_crates = bool(space.obstacles.crates) and not rule.profile.flies
+                spot = find(off_crates=True) if minds_crates else at[row]
+                self._evict(row, find() if spot == at[row] else spot)
+
+    def _evict(self, row: int, spot: complex) -> None:
+        """Move a body through no wish of the user's, so that it goes back to a place it keeps."""
+        is_only_cause = self._agents[_EVICTED][row] or not self._agents[DISPLACED][row]
+        bodies_of(self._agents).at[row] = spot
+        self.displace(row)
+        self._agents[_EVICTED][row] = is_only_cause
 
     def _adopt_rules(self) -> None:
         """Pass new rules on to the kernels. One that changes nothing here drops no route."""
@@ -166,6 +209,10 @@ class ExternalChanges:
     def _on_new_speed(self, *_: object) -> None:
         self._immovables_found = None
         self._note()
+
+    def _on_new_mass(self, *_: object) -> None:
+        self._masses_as_of = -1
+        self._on_new_speed()
 
     def _on_new_layer(self, rows: int | Array, *_: object) -> None:
         self._agents[STEERING]["nearest_gap"][rows] = 0  # it has new neighbours

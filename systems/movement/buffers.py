@@ -259,6 +259,12 @@ def scan_period(scene: MovementScene, me: Record) -> int:
 
 
 @inline
+def has_infinite_mass(scene: MovementScene, me: Record) -> bool:
+    """Whether its body has, rather than only counts as having at a service's place."""
+    return bool(me.mass == math.inf and scene.bodies.body[me.row].mass == math.inf)
+
+
+@inline
 def walls_of(scene: MovementScene, me: Record) -> RuleEdges:
     """The walls that block this mover, under its access rule."""
     return RuleEdges(scene.walls, me.rule)

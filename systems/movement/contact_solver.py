@@ -10,7 +10,13 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import LOOK_AHEAD, inline, kernel, prefetch
 from footfall.systems.movement import neighbours
-from footfall.systems.movement.buffers import MOST_WALL_CONTACTS, MovementScene, Scratch, clear_plan
+from footfall.systems.movement.buffers import (
+    MOST_WALL_CONTACTS,
+    MovementScene,
+    Scratch,
+    clear_plan,
+    has_infinite_mass,
+)
 from footfall.systems.movement.link_traversal import spiral_direction
 from footfall.systems.movement.neighbours import MARGIN, lead_over, outweighs, squeezes_by
 from footfall.systems.movement.walls_and_crates import EJECTION_SPEED, slide_step, solid_limits
@@ -164,11 +170,19 @@ def _holds_ground(me: Record, other: Record) -> bool:
 
 @kernel
 def _infinite_mass_share(scene: MovementScene, me: Record, other: Record, contact: Record) -> float:
-    """The share of `me` if either has infinite mass. Two such give up only their own advance."""
+    """The share of `me` if either has infinite mass.
+
+    Two such give up only their own advance, unless they were put inside each other.
+    """
     if me.mass != other.mass and other.speed > 0.0:
         return 1.0 if me.mass < other.mass else 0.0
     mine = max(-dot(contact.normal, scene.plans[contact.this].step), 0.0)
     theirs = max(dot(contact.normal, scene.plans[contact.that].step), 0.0)
+    if contact.least > _GOOD_ENOUGH and has_infinite_mass(scene, me):
+        if other.speed == 0.0:
+            return 1.0
+        if has_infinite_mass(scene, other):
+            return mine / (mine + theirs) if mine + theirs > 0.0 else 0.5
     contact.least = min(contact.least, 0.0)
     if theirs > 0.0:
         return mine / (mine + theirs)

@@ -3,7 +3,7 @@
 from footfall.components.records import NOBODY, Record
 from footfall.systems.agents import is_ranged
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.movement.buffers import MovementScene, Scratch
+from footfall.systems.movement.buffers import MovementScene, Scratch, has_infinite_mass
 from footfall.systems.movement.neighbours import no_wall_between
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
@@ -96,7 +96,7 @@ def _grow_queue(scene: MovementScene, me: Record, scratch: Scratch, done: int, f
     """Queue those resting by the last one done, the nearest the goal next. Returns the length."""
     crowd, queue, goal = scene.crowd, scratch.queue, scene.travel.routes[me.row].end_point
     member, layer = scene.movers[queue[done - 1]], scene.bodies.body[me.row].layer
-    span = member.radius + _cluster_gap(me)
+    span = member.radius + _cluster_gap(scene, me, member)
     for strip in range(*rows_around(crowd, member.at, span + crowd.largest)):
         for index in range(*members_around(crowd, strip, member.at, span + crowd.largest)):
             other = scene.movers[crowd.members[index].row]
@@ -117,7 +117,7 @@ def _is_at_my_goal(scene: MovementScene, me: Record, other: Record) -> bool:
     """Whether `other` stands at the goal of `me` itself, rather than in the cluster round it."""
     order, end_point = scene.travel.orders[me.row], scene.travel.routes[me.row].end_point
     theirs = scene.travel.progress[other.row]
-    reach = other.radius + _cluster_gap(me) + order.within
+    reach = other.radius + _cluster_gap(scene, me, other) + order.within
     if order.target != NOBODY:  # who may have walked on since the others got to it
         reach += scene.bodies.body[order.target].radius
     elif theirs.got_there and not theirs.is_displaced and rests_at_my_goal(scene, me, other):
@@ -126,9 +126,10 @@ def _is_at_my_goal(scene: MovementScene, me: Record, other: Record) -> bool:
 
 
 @inline
-def _cluster_gap(me: Record) -> float:
-    """The widest gap between the rims of two agents in one cluster."""
-    return float(max(_CLUSTER_GAP * me.radius, _LEAST_CLUSTER_GAP))
+def _cluster_gap(scene: MovementScene, me: Record, member: Record) -> float:
+    """The widest gap from the rim of a cluster's member to that of the next."""
+    radii = 2.0 if has_infinite_mass(scene, member) else _CLUSTER_GAP  # it cannot be squeezed past
+    return float(max(radii * me.radius, _LEAST_CLUSTER_GAP))
 
 
 @kernel

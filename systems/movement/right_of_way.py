@@ -11,7 +11,7 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement import neighbours
-from footfall.systems.movement.buffers import HOPS, MovementScene, walls_of
+from footfall.systems.movement.buffers import HOPS, MovementScene, has_infinite_mass, walls_of
 from footfall.systems.movement.group_arrival import (
     inward_heading,
     must_move_inward,
@@ -98,7 +98,8 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
         if gaps[rank] <= NEAR:
             steering.press_timer *= not neighbours.squeezes_by(scene, me, other)
             steering.crowded, by_others = True, by_others or not is_follower
-            steering.by_immovable |= other.speed == 0.0
+            is_parked = not other.is_active and has_infinite_mass(scene, other)
+            steering.by_immovable |= other.speed == 0.0 or is_parked
         if gaps[rank] <= _TOUCHING and rests_at_my_goal(scene, me, other):
             steering.by_settled |= no_wall_between(scene, me, other)
     steering.by_followers = steering.crowded and not by_others

@@ -19,7 +19,13 @@ _SPARE = 1e-5  # m
 
 
 def nearest_room(
-    space: Space, at: complex, radius: float, new_shape: object = None, rule: Rule | None = None
+    space: Space,
+    at: complex,
+    radius: float,
+    new_shape: object = None,
+    rule: Rule | None = None,
+    *,
+    off_crates: bool = False,
 ) -> complex:
     """The nearest point where a disc fits, or `at` if there is none.
 
@@ -37,6 +43,8 @@ def nearest_room(
             if len(own := pieces[shapely.dwithin(pieces, point, _SPARE)]):
                 floor = floor.intersection(shapely.union_all(own))
                 break
+        if off_crates and (crates := space.obstacles.crates_near(window.bounds)):
+            floor = floor.difference(shapely.union_all([*map(space.obstacles.shape, crates)]))
         room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)
         is_last_try = window.contains(level)
         if not room.is_empty and (is_last_try or room.distance(point) <= reach - radius):

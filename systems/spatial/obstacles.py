@@ -1,4 +1,7 @@
-"""Dynamic obstacles: crates, and agents that cannot move. Going through one costs a penalty."""
+"""Dynamic obstacles: crates and immovable agents. Going through one costs a penalty.
+
+An agent is immovable if its speed is 0, or while it is at rest with infinite mass.
+"""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
@@ -13,7 +16,9 @@ from footfall.components.level_parts import Crate
 from footfall.components.records import NOBODY, POINT, Array, Ints, Record, bounded, record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
-from footfall.systems.jit.compiled import kernel
+from footfall.components.travel import ORDERS
+from footfall.systems.agents import is_under_way
+from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import Box, cell_for, circle_round, frame_over, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along, hash_points
 from footfall.systems.spatial.outlines import SEGMENT, joined, outline
@@ -36,6 +41,7 @@ OBSTACLE = record(
     layer=np.int32,  # of an agent; a crate is on all of them
     pushable=np.bool_,
     opaque=np.bool_,
+    is_parked=np.bool_,  # an agent that is immovable only while it rests
 )
 
 _CELLS_PER_OBSTACLE = 4
@@ -108,6 +114,11 @@ def _runs_into(edges: Array, obstacle: Record, a: complex, b: complex, radius: f
     """Whether a disc enters it along ab. So it costs the same on a fine grid as on one edge."""
     if length(offset_from_segment(obstacle.at, a, b)) >= obstacle.reach + radius:
         return False
+    if obstacle.is_parked:  # by its disc, since one who is up against that is inside the outline
+        body = disc_radius(obstacle)
+        gap = length(a - obstacle.at) - body
+        least = length(offset_from_segment(obstacle.at, a, b)) - body
+        return bool(gap >= _ALREADY_IN * radius and least < min(radius, gap) - TOLERANCE)
     away, inside = offset_from_obstacle(edges, obstacle, a)
     if inside or length(away) < _ALREADY_IN * radius:
         return False
@@ -131,6 +142,12 @@ _PLACEMENT = ["at", "reach", "layer"]
 _DISC = shapely.Point(0, 0).buffer(1 / np.cos(np.pi / _DISC_SIDES), quad_segs=_DISC_SIDES // 4)
 _DISC_OUTLINE = outline(_DISC, solid=True)
 _DISC_REACH = abs(_DISC_OUTLINE["a"][0])  # radii
+
+
+@inline
+def disc_radius(obstacle: Record) -> float:
+    """The radius of an immovable agent."""
+    return float(obstacle.reach / _DISC_REACH)
 
 
 class CrateShape(NamedTuple):
@@ -267,12 +284,17 @@ class ObstacleSet:
         return self._others.select((Crate,)).rows
 
     def _find_immovables(self) -> Array:
-        """An `OBSTACLE` for each agent whose speed is 0."""
+        """An `OBSTACLE` for each immovable agent."""
         bodies = bodies_of(self._agents)
-        rows = np.flatnonzero((bodies.body["speed"] == 0) & (bodies.entities != 0))
+        is_immovable = bodies.body["speed"] == 0
+        if len(heavy := (bodies.body["mass"] == np.inf).nonzero()[0]):
+            is_still = (bodies.velocity[heavy] == 0) & (bodies.intent[heavy] == 0)
+            is_immovable[heavy] |= is_still & ~is_under_way(self._agents[ORDERS]["status"][heavy])
+        rows = np.flatnonzero(is_immovable & (bodies.entities != 0))
         found = np.zeros(len(rows), OBSTACLE)
         found["at"], found["reach"] = bodies.at[rows], bodies.body["radius"][rows] * _DISC_REACH
         found["penalty"], found["layer"] = _IMMOVABLE_PENALTY, bodies.body["layer"][rows]
+        found["is_parked"] = bodies.body["speed"][rows] > 0
         return found
 
     def _build_index(self, immovables: Array) -> Obstacles:

@@ -13,7 +13,7 @@ from footfall.systems.jit.compiled import by_type, inline, kernel
 from footfall.systems.navigation.graphs import grid_search
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
 from footfall.systems.navigation.graphs.network import visibility_graph
-from footfall.systems.navigation.search import workspace
+from footfall.systems.navigation.search import parked_bodies, workspace
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
@@ -25,6 +25,8 @@ from footfall.systems.spatial.walls import sweep_is_clear
 _DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
 _TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
+_SMALL_HUDDLE = 12  # bodies; the ways round those of a larger one are too many to try
+_TOUCHING = 0.05  # m
 _U_TURN_COST = 1e4  # m: a last resort
 
 # Where one of the graph's own nodes is.
@@ -44,7 +46,7 @@ def _line_bound(network: Network, ground: Ground, node: int, at: complex, goal: 
 def _grid_bound(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
     east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
     least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
-    if len(grid.landmarks) and goal.node != NOBODY:
+    if len(grid.landmarks) and goal.node != NOBODY and cell < grid.size:
         return max(least, grid_search.landmark_bound(grid.landmarks, cell, goal.node))
     return least
 
@@ -130,6 +132,8 @@ def begin_search(graph: Graph, ground: Ground, search: Search) -> None:
     state = search.state[0]
     state.stamp += 1
     state.phase, state.heap_size = SearchPhase.SEARCHING, 0
+    if len(ground.obstacles.table):
+        parked_bodies.mark_huddle(ground, search)
     push(search, graph.size + START, 0.0, 0.0)
     search.visits[graph.size + START].parent = search.visits[graph.size + START].link = NOBODY
 
@@ -171,6 +175,8 @@ def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     """Open all that a node leads to: its neighbours, goals, links and ways round obstacles."""
     state, visits = search.state[0], search.visits
     here, spent = position_of(graph, search, node), visits[node].cost
+    if node == graph.size + START and len(ground.obstacles.table):
+        _try_ways_out(graph, ground, search, here)
     state.mark += 1
     state.met_count = 0
     if node < graph.size:
@@ -204,12 +210,23 @@ def _relax(graph: Graph, ground: Ground, search: Search, leg: _Leg, cost: float)
     if len(ground.obstacles.table):
         penalties, obstacle = penalties_along(ground, leg.here, leg.there, state.radius)
         if obstacle != NOBODY:
-            _note_obstacle(search, obstacle)
-            cost += penalties * state.obstacle_cost
+            cost += _toll(ground, search, obstacle, penalties)
             if not improves(search, leg.node, cost):
                 return False
     _open(graph, ground, search, leg, NOBODY, cost)
     return True
+
+
+@inline
+def _toll(ground: Ground, search: Search, first: int, penalties: float) -> float:
+    """What a leg's penalties cost. Its `first` obstacle is noted, if it is worth going round."""
+    state = search.state[0]
+    is_in_huddle = search.huddle_stamps[first] == state.stamp
+    if not is_in_huddle or state.huddle_size <= _SMALL_HUDDLE:
+        _note_obstacle(search, first)
+    if is_in_huddle:
+        return parked_bodies.toll_in_huddle(ground.obstacles.table[first], penalties)
+    return float(penalties * state.obstacle_cost)
 
 
 @kernel
@@ -336,6 +353,28 @@ def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: 
                     _try_line(graph, ground, search, leg)
         state.work += 1
         done += 1
+
+
+@kernel
+def _try_ways_out(graph: Graph, ground: Ground, search: Search, start: complex) -> None:
+    """Head along the tangents of the parked bodies that the start is up against."""
+    state = search.state[0]
+    state.mark += 1
+    gap = state.radius + max(graph.cell_size, _TOUCHING)
+    state.met_count = parked_bodies.list_parked_near(ground, search, start, gap, 0)
+    for owner in search.met[: state.met_count]:
+        body = ground.obstacles.table[owner]
+        for way in range(parked_bodies.WAYS_OUT):
+            # A disc's corners are blunt, so the last of each one's nodes is spare.
+            nodes = visibility_graph.MAX_NODES_PER_CORNER * (body.first + way + 1)
+            extra, there = (
+                workspace.FIRST_DETOUR + nodes - 1,
+                parked_bodies.way_out(body, start, way),
+            )
+            search.detours[extra].at, search.detour_owners[extra] = there, owner
+            _try_line(
+                graph, ground, search, _Leg(graph.size + START, start, graph.size + extra, there)
+            )
 
 
 @inline

@@ -89,6 +89,7 @@ STATE = record(
     heap_size=np.int64,
     goal_count=np.int64,
     met_count=np.int64,
+    huddle_size=np.int64,  # parked bodies in the huddle that covers the goal
     written=np.int64,  # waypoints in use
     known_radius=np.float64,  # `known_goals` are for a body of this size ...
     known_first=np.int64,  # ... and the other goals from this one on
@@ -114,6 +115,7 @@ class Search(NamedTuple):
     detour_owners: SmallInts = NO_NODES
     met: SmallInts = NO_NODES  # obstacles in the way of the node being expanded
     obstacle_marks: Ints = np.zeros(0, np.int64)
+    huddle_stamps: Ints = np.zeros(0, np.int64)  # by obstacle: the search's, if it is in that
     area_marks: Ints = np.zeros(0, np.int64)
 
 
@@ -136,6 +138,7 @@ def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True
         detour_owners=_with_room(search.detour_owners, extra),
         met=_with_room(search.met, extra),
         obstacle_marks=_with_room(search.obstacle_marks, extra),
+        huddle_stamps=_with_room(search.huddle_stamps, extra),
         area_marks=_with_room(search.area_marks, len(graph.area)),
         scan=search.scan._replace(found=_with_room(search.scan.found, in_view)),
     )
