@@ -1,5 +1,6 @@
 """Navigation state: what an agent was asked to do, and how far it has got."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Annotated, NamedTuple, Self, TypeAlias
 
@@ -58,6 +59,7 @@ class Reason(IntEnum):
     UNDONE = 14, "the simulation was restored to a state without this move"
     DRIVEN = 15, "it is being driven"
     WRONG_WAY = 16, "the only way there is through a one-way door, against its direction"
+    SHUT_DOOR = 17, "a shut door is in the way"
 
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status])
@@ -65,6 +67,16 @@ STATUSES = IntColumn(
     "status", "a status", is_valid=lambda it: ((it >= 0) & (it < len(Status))).all()
 )
 REASON_TEXTS = {reason: reason.text for reason in Reason}
+
+
+def reason_text(reason: int, shut_doors: Sequence[str] = ()) -> str:
+    """A reason in words, with the names of the doors to blame if there are any."""
+    if reason != Reason.SHUT_DOOR or not shut_doors:
+        return REASON_TEXTS[Reason(reason)]
+    *earlier, last = map(repr, shut_doors)
+    doors = f"doors {', '.join(earlier)} and {last} are" if earlier else f"door {last} is"
+    return f"the {doors} shut, and no opening wide enough leads round {'them' if earlier else 'it'}"
+
 
 REASON = bounded(np.uint8, most=max(Reason))
 _REGION = bounded(np.int32, NOBODY, indexes="routes.regions.table")
@@ -99,6 +111,7 @@ PATH_REQUESTS = table(
     "path_requests",  # its place in the queue
     clearance=np.float64,  # m: the radius of the graph that serves it
     asked=np.int64,  # the tick it joined the queue
+    shut_doors=np.int64,  # the key in `ShutDoors` of those to blame, while its reason is SHUT_DOOR
     stage=bounded(np.uint8, most=max(Stage)),
     searching=np.bool_,  # the search under way is for this move
     is_optional=np.bool_,  # it has a route, and asks only in case another is quicker

@@ -18,7 +18,7 @@ from footfall.components.errors import FootfallError, any_float, number, positiv
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array, as_pairs
 from footfall.components.store import Store
-from footfall.components.travel import REASON_TEXTS
+from footfall.components.travel import REASON_TEXTS, Reason, reason_text
 from footfall.game.levels.level import Level, space_of
 from footfall.game.world import World
 from footfall.systems import arguments
@@ -35,6 +35,7 @@ from footfall.systems.navigation.requests.planner import (
     is_reachable,
     new_requests,
 )
+from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_out
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, centre_of, resolve
@@ -171,7 +172,19 @@ class Pathfinder:
     def _answer(self, requests: Array, other_goals: Array) -> list[Path]:
         """Run the planner on an array of requests, and give a path for each."""
         waypoints = self._planner.answer(requests, other_goals)
-        return [_path(waypoints, reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
+        paths = [_path(waypoints, reply[_FIRST_REPLY_FIELD:]) for reply in requests.tolist()]
+        if any(path.reason for path in paths) and not all(self._body.space.doors):
+            self._name_shut_doors(paths, requests, other_goals)
+        return paths
+
+    def _name_shut_doors(self, paths: list[Path], requests: Array, other_goals: Array) -> None:
+        body, planner = self._body, self._planner
+        if len(failed := may_be_shut_out(requests)):
+            ways = Ways(body.space, *planner.view.built(), body.rule.keys, planner.ground)
+            indexes, numbers, doors = ways.blame(requests, failed, other_goals)
+            texts = [reason_text(Reason.SHUT_DOOR, names) for names in doors]
+            for index, which in zip(indexes.tolist(), numbers.tolist(), strict=True):
+                paths[index].reason = texts[which]
 
 
 def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pathfinder:

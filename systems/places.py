@@ -17,6 +17,7 @@ from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
 from footfall.systems import arguments
 from footfall.systems.arguments import Point, PointLike, Shape, is_point, read_point
+from footfall.systems.navigation.convex_regions import convex_region
 from footfall.systems.navigation.regions import Region
 from footfall.systems.navigation.search.workspace import MAX_GOALS
 from footfall.systems.plugin import PluginHost
@@ -126,6 +127,10 @@ def resolve(
     spots = spots_of(place, space)
     if len(spots) == 1 and isinstance(spots[0], complex):
         return spots[0]
+    if len(spots) == 1 and isinstance(spots[0], shapely.Polygon) and within == 0.0:
+        walls = space.walls_for(rule or PLAIN, fenced=rule is not None)
+        if region := convex_region(spots[0], walls, _INSET, _SAMPLES_PER_SHAPE):
+            return region
     if len(spots) >= MAX_GOALS:
         raise FootfallError(f"nearest() takes up to {MAX_GOALS - 1} places, not {len(spots)}")
     each = min(_SAMPLES_PER_SHAPE, (MAX_GOALS - 1) // len(spots))

@@ -131,14 +131,16 @@ def _encode_move(move: Move) -> list[Any]:
     row = move._world.agents.row_of.get(move._entity)
     if row is not None and move._world.get(MoveTable).serial_of(row) == move._serial:
         return ["move", move._entity]
-    status, reason = move._state
-    return ["past move", move._entity, Status(status).name, Reason(reason).name]
+    status, reason, key = move._state
+    doors = move._world.get(MoveTable).doors_named(key)
+    return ["past move", move._entity, Status(status).name, Reason(reason).name, *doors]
 
 
-def _past_move(codec: ValueCodec, entity: int, status: str, reason: str) -> Move:
+def _past_move(codec: ValueCodec, entity: int, status: str, reason: str, *doors: str) -> Move:
     ending, moves = Status[status], codec.world.get(MoveTable)
     require(ending != Status.IDLE and not is_under_way(ending), "a past move has not ended")
-    return Move(codec.world, int(entity), moves.past_move(ending, Reason[reason]).first)
+    require(all(type(name) is str for name in doors), "a door has no name")
+    return Move(codec.world, int(entity), moves.past_move(ending, Reason[reason], doors).first)
 
 
 def _flow_handle(codec: ValueCodec, name: str, entity: int, last: Any) -> Any:

@@ -13,14 +13,14 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import number
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES
-from footfall.components.travel import REASON_TEXTS, Reason, Status
+from footfall.components.travel import Reason, Status, reason_text
 from footfall.game.handles.entities import is_agent, row_in
 from footfall.game.pathfinder import pathfinder_for
 from footfall.game.scripts.awaiting import PENDING, Interruptible, Progress
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
 from footfall.systems.navigation.moves import Goal, MoveTable, Target
-from footfall.systems.navigation.orders import Claim
+from footfall.systems.navigation.orders import Claim, Ending
 from footfall.systems.places import Nearest, options_of, resolve
 
 
@@ -57,10 +57,10 @@ class Move(Interruptible):
     @property
     def reason(self) -> str:
         """Why it has not arrived, in words; empty if nothing is amiss."""
-        status, reason = self._state
+        status, reason, doors = self._state
         if status == Status.WAITING and reason == Reason.NONE:
             return "waiting for its turn in the search queue"
-        return REASON_TEXTS[Reason(reason)]
+        return reason_text(reason, self._world.get(MoveTable).doors_named(doors))
 
     @property
     def done(self) -> bool:
@@ -84,7 +84,7 @@ class Move(Interruptible):
         return PENDING
 
     @property
-    def _state(self) -> tuple[int, int]:
+    def _state(self) -> Ending:
         self._world.refresh()
         return self._world.get(MoveTable).state_of(self._entity, self._serial)
 

@@ -11,7 +11,7 @@ from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, number
 from footfall.components.records import Bounds
 from footfall.components.store import Resource
-from footfall.components.travel import ORDERS, REASON_TEXTS, Reason, Status
+from footfall.components.travel import Reason, Status, reason_text
 from footfall.game.scripts.awaiting import LONGEST_WAIT, Condition, ConditionLike, as_condition
 from footfall.game.world import World
 from footfall.systems.navigation.system import NavigationSystem
@@ -64,6 +64,7 @@ class ExpectationState(Resource, key="expectations", is_hashed=False):
     standings: dict[int, Standing] = field(default_factory=dict)  # by number
     # The moves that have failed, by entity: status, reason and time.
     failed: dict[int, tuple[Status, Reason, float]] = field(default_factory=dict)
+    shut_doors: dict[int, tuple[str, ...]] = field(default_factory=dict)  # in the way of those
 
 
 @atomic_members
@@ -204,13 +205,16 @@ class ExpectationChecker:
     def _note_failed_moves(self) -> None:
         """Remember the moves that have failed in this tick, since one is often the cause."""
         agents, ended = self._world.agents, self._world.get(NavigationSystem).state.ended
+        moves = self._world.get(NavigationSystem).move_table
         for status in (Status.UNREACHABLE, Status.BLOCKED) if len(ended.entities) else ():
             for entity in ended.entities[ended.statuses == status.value][:_MOST_KEPT].tolist():
                 if (row := agents.row_of.get(entity)) is not None:
-                    reason = agents.column((ORDERS, "reason")).item(row)
+                    _, reason, doors = moves.state_of(entity, moves.serial_of(row))
+                    self._state.shut_doors[entity] = moves.doors_named(doors)
                     self._state.failed[entity] = status, Reason(reason), self._clock.time
         while len(self._state.failed) > _MOST_KEPT:
-            del self._state.failed[next(iter(self._state.failed))]
+            del self._state.failed[oldest := next(iter(self._state.failed))]
+            self._state.shut_doors.pop(oldest, None)
 
     def _describe_failed_moves(self, entities: Collection[int]) -> Iterator[str]:
         """Sentences on the failed moves of some agents; or with none given, of anyone."""
@@ -220,7 +224,8 @@ class ExpectationChecker:
         for entity in failed[:_MOST_TOLD]:
             status, reason, time = self._state.failed[entity]
             name = self._world.names.by_entity.get(entity, f"agent {entity}")
-            why = f": {REASON_TEXTS[reason]}" if reason else ""
+            doors = self._state.shut_doors.get(entity, ())
+            why = f": {reason_text(reason, doors)}" if reason else ""
             yield f"a move of {name} was {status.name.lower()} at {time:.2f} s{why}"
         if len(failed) > _MOST_TOLD:
             yield f"moves of {len(failed) - _MOST_TOLD:,} others failed too"

@@ -1,5 +1,6 @@
 """Everyone's moves and routes."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,20 +13,37 @@ from footfall.components.body import MAX_SPEED, Body, bodies_of
 from footfall.components.records import NOBODY, Array, grown
 from footfall.components.store import Resource, Store
 from footfall.components.tables import ENTITIES, Rows
-from footfall.components.travel import ORDERS, ROUTES, SERIALS, Reason, Status, travel_of
+from footfall.components.travel import (
+    ORDERS,
+    PATH_REQUESTS,
+    ROUTES,
+    SERIALS,
+    Reason,
+    Status,
+    travel_of,
+)
 from footfall.systems.agents import is_under_way
 from footfall.systems.navigation import orders
-from footfall.systems.navigation.orders import Claim, cancel_moves, give_orders
-from footfall.systems.navigation.regions import Region, Regions, nearest_in_place, pack, unpack
+from footfall.systems.navigation.orders import Claim, Ending, cancel_moves, give_orders
+from footfall.systems.navigation.regions import (
+    Region,
+    RegionIndex,
+    Regions,
+    nearest_in_place,
+    only,
+    pack,
+)
 from footfall.systems.schedule import Clock
 
 _BLANK_COMMAND = np.zeros(1, orders.COMMAND)
 _BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY
 _LEAST_ROOM = 1024  # waypoints
+_SPARE_REGIONS = 16
 _SPEED, _SENT = Body.speed.column, ("row", "goal", "within", "partial", "waits", "is_immovable")
 _UNDER_WAY = {status.value for status in Status if is_under_way(status)}
 _STATUS, _REASON, _WAITS = (ORDERS, "status"), (ORDERS, "reason"), (ORDERS, "waits")
-_CUT_SHORT = np.array([Status.CANCELLED, Reason.REMOVED], np.uint8)
+_SHUT_DOORS = PATH_REQUESTS, "shut_doors"
+_CUT_SHORT = Status.CANCELLED.value, Reason.REMOVED.value, 0
 
 
 class Target(NamedTuple):
@@ -49,6 +67,7 @@ class RouteBuffer(Resource, key="routes"):
     written: int = 0
     room: int = _LEAST_ROOM  # the array's length, which decides when it is next tidied
     regions: Regions = field(default_factory=lambda: pack([]))
+    most_regions: int = _SPARE_REGIONS  # before the unused ones are dropped
 
     def in_use(self, agents: Rows) -> object:
         return self.waypoints[: self.written], self.regions
@@ -58,6 +77,7 @@ class RouteBuffer(Resource, key="routes"):
 
     def reinstate(self, image: dict[str, Any]) -> None:
         self.written, self.room, self.regions = image["written"], image["room"], image["regions"]
+        self.most_regions = image["most_regions"]
         if len(self.waypoints) != self.room:
             self.waypoints = np.zeros(self.room, travel.WAYPOINT)
         if self.written:
@@ -69,6 +89,24 @@ class WaitingMoves(Resource, key="waiting_moves"):
     may_be_any: bool = False  # some move has been told to wait, and may not have ended
 
 
+@dataclass
+class ShutDoors(Resource, key="shut_doors", is_hashed=False):
+    """The lists of doors that moves have been stopped by. Each has a key made from its names.
+
+    A restore forgets none, since a `Move` keeps its reason through one.
+    """
+
+    names: dict[int, tuple[str, ...]] = field(default_factory=dict)
+
+    def key_for(self, names: tuple[str, ...]) -> int:
+        key = int.from_bytes(hashlib.sha256(ascii(names).encode()).digest()[:6])
+        self.names[key] = names
+        return key
+
+    def reinstate(self, image: dict[str, Any]) -> None:
+        self.names |= image["names"]
+
+
 class MoveTable:
     """Starts, cancels and reports on everyone's moves. A move is known by its serial number."""
 
@@ -76,7 +114,8 @@ class MoveTable:
         self._agents, self._clock = store.agents, clock
         self.buffer = store.add_resource(RouteBuffer())
         self.waiting = store.add_resource(WaitingMoves())
-        self.outcomes = orders.MoveOutcomes()
+        self.shut_doors = store.add_resource(ShutDoors())
+        self.outcomes, self._region_index = orders.MoveOutcomes(), RegionIndex(self.buffer.regions)
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
         self._one_commands_fields = [self._one_command[name] for name in _SENT]
 
@@ -154,12 +193,13 @@ class MoveTable:
         agents = self._agents
         before = agents[SERIALS].copy()
         raw = agents[ORDERS].view(f"V{ORDERS.blank.itemsize}").copy()  # quicker as bytes
+        doors = agents.column(_SHUT_DOORS).copy()
         yield
         if not np.array_equal(before, agents[SERIALS]):
             old = raw[before > 0].view(ORDERS.blank.dtype)
-            endings = np.column_stack([old["status"], old["reason"]])
-            endings[is_under_way(old["status"]) | old["waits"]] = Status.CANCELLED, Reason.UNDONE
-            endings[old["returning"]] = Status.ARRIVED, Reason.NONE
+            endings = np.column_stack([old["status"], old["reason"], doors[before > 0]])
+            endings[is_under_way(old["status"]) | old["waits"]] = Status.CANCELLED, Reason.UNDONE, 0
+            endings[old["returning"]] = Status.ARRIVED, Reason.NONE, 0
             self.outcomes[before[before > 0]] = endings
             self.outcomes.reopen(agents[SERIALS])
 
@@ -173,27 +213,36 @@ class MoveTable:
         rows = rows[is_same & (agents[ORDERS]["number"][rows] == live[ORDERS]["number"][rows])]
         agents[SERIALS][rows] = live[SERIALS][rows]
 
-    def past_move(self, status: Status, reason: Reason) -> Claim:
+    def past_move(self, status: Status, reason: Reason, shut_doors: tuple[str, ...] = ()) -> Claim:
         """A serial for a move that was over when it was saved."""
         claim = self.outcomes.open(1, self._agents[SERIALS])
-        self.outcomes[claim.first] = status, reason
+        self.outcomes[claim.first] = (
+            status,
+            reason,
+            self.shut_doors.key_for(shut_doors) if shut_doors else 0,
+        )
         return claim
 
     def serial_of(self, row: int) -> int:
         serial: int = self._agents[SERIALS].item(row)
         return serial
 
-    def state_of(self, entity: int, serial: int) -> tuple[int, int]:
-        """The status and reason of a move."""
+    def state_of(self, entity: int, serial: int) -> Ending:
+        """How a move stands."""
         agents = self._agents
         row = agents.row_of.get(entity)
         if row is None or self.serial_of(row) != serial:
             return self.outcomes[serial]
         if agents.column((ORDERS, "returning")).item(row):
-            return Status.ARRIVED.value, Reason.NONE.value
+            return Status.ARRIVED.value, Reason.NONE.value, 0
         status, reason = agents.column(_STATUS).item(row), agents.column(_REASON).item(row)
         has_no_way = status not in _UNDER_WAY and agents.column(_WAITS).item(row)
-        return Status.WAITING.value if has_no_way else status, reason
+        doors = agents.column(_SHUT_DOORS).item(row) if reason == Reason.SHUT_DOOR else 0
+        return Status.WAITING.value if has_no_way else status, reason, doors
+
+    def doors_named(self, key: int) -> tuple[str, ...]:
+        """The names of the shut doors that an `Ending` blames."""
+        return self.shut_doors.names.get(key, ())
 
     def statuses(self, rows: Array) -> Array:
         """These agents' statuses as users see them.
@@ -233,15 +282,24 @@ class MoveTable:
         return claim
 
     def _place_for(self, region: Region) -> int:
-        """The number of a region. Equal regions share one, and unused ones are reused."""
-        regions = unpack(self.buffer.regions)
-        for place, known in enumerate(regions):
-            if all(map(np.array_equal, known, region)):
-                return place
-        place = int(np.setdiff1d(np.arange(len(regions) + 1), self._agents[ORDERS]["place"])[0])
-        regions[place : place + 1] = [region]
-        self.buffer.regions = pack(regions)
+        """The number of a region, which is added to the buffer if it is new."""
+        buffer = self.buffer
+        if len(buffer.regions.table) >= buffer.most_regions:
+            self._drop_unused_regions()
+        if self._region_index.regions is not buffer.regions:
+            self._region_index = RegionIndex(buffer.regions)
+        place = self._region_index.place_of(region)
+        buffer.regions = self._region_index.regions
         return place
+
+    def _drop_unused_regions(self) -> None:
+        """Renumber those in use, and leave room for as many again, so that this is seldom due."""
+        buffer, places = self.buffer, self._agents[ORDERS]["place"]
+        has_one = places != NOBODY
+        used, numbers = np.unique(places[has_one], return_inverse=True)
+        if len(used) < len(buffer.regions.table):
+            buffer.regions, places[has_one] = only(buffer.regions, used), numbers
+        buffer.most_regions = 2 * len(used) + _SPARE_REGIONS
 
 
 def _controls(agents: Rows) -> tuple[Array, Array, Array, Array]:

@@ -40,11 +40,16 @@ _DRIFT = 0.5  # m
 _DRIFT_SHARE = 0.15  # of the way still to go, if that is more
 
 
+# A status, a reason, and the key in `ShutDoors` that goes with the reason SHUT_DOOR.
+Ending: TypeAlias = tuple[int, int, int]
+_ENDING_SIZE = 3
+
+
 class Outcomes(NamedTuple):
     """How past moves ended, in the form that kernels write to."""
 
     serials: Ints  # rising
-    endings: Annotated[Array, np.uint8, 2]  # [move, 0 or 1]: its status and reason
+    endings: Annotated[Array, np.int64, 2]  # a row for each, as an `Ending`
 
 
 class Claim:
@@ -61,7 +66,7 @@ class MoveOutcomes:
 
     def __init__(self) -> None:
         # It ends with entries for the moves to come, so that starting one writes nothing.
-        self.table = Outcomes(np.zeros(0, np.int64), np.zeros((0, 2), np.uint8))
+        self.table = Outcomes(np.zeros(0, np.int64), _blank_endings(0))
         self.next_serial = 1  # 0 is "no move yet"
         self._end = 1  # the first serial that has no entry
         self._claims: set[ref[Claim]] = set()  # a `WeakSet` is slower to add to
@@ -81,7 +86,7 @@ class MoveOutcomes:
     def reopen(self, serials: Array) -> None:
         """Make sure of entries for old moves that are current again."""
         every = np.union1d(self.table.serials, serials[serials > 0])
-        endings = np.zeros((len(every), 2), np.uint8)
+        endings = _blank_endings(len(every))
         endings[every.searchsorted(self.table.serials)] = self.table.endings
         self.table = Outcomes(every, endings)
 
@@ -90,11 +95,11 @@ class MoveOutcomes:
         self.table = Outcomes(*(array.copy() for array in other.table))
         self.next_serial, self._end = other.next_serial, other._end
 
-    def __getitem__(self, serial: int) -> tuple[int, int]:
-        status, reason = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
-        return status, reason
+    def __getitem__(self, serial: int) -> Ending:
+        status, reason, doors = self.table.endings[self.table.serials.searchsorted(serial)].tolist()
+        return status, reason, doors
 
-    def __setitem__(self, serial: int | Array, ending: tuple[int, int] | Array) -> None:
+    def __setitem__(self, serial: int | Array, ending: Ending | Array) -> None:
         self.table.endings[self.table.serials.searchsorted(serial)] = ending
 
     def _reserve(self, count: int, current: Array) -> None:
@@ -109,17 +114,22 @@ class MoveOutcomes:
         self._end = self.next_serial + room
         self.table = Outcomes(
             np.concatenate([serials[is_kept], np.arange(self.next_serial, self._end)]),
-            np.concatenate([self.table.endings[is_kept], np.zeros((room, 2), np.uint8)]),
+            np.concatenate([self.table.endings[is_kept], _blank_endings(room)]),
         )
 
 
+def _blank_endings(count: int) -> Array:
+    return np.zeros((count, _ENDING_SIZE), np.int64)
+
+
 @kernel
-def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int) -> None:
+def note_outcome(outcomes: Outcomes, serial: int, status: int, reason: int, doors: int) -> None:
     low, high = 0, len(outcomes.serials) - 1
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if outcomes.serials[middle] < serial else (low, middle)
     outcomes.endings[low, 0], outcomes.endings[low, 1] = status, reason
+    outcomes.endings[low, 2] = doors
 
 
 class WalkArgs(NamedTuple):
@@ -205,9 +215,11 @@ def give_orders(
         move = move_row(travel, row)
         give_up_place(move)
         if is_open(move.order):
-            note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED)
+            note_outcome(outcomes, serials[row], Status.CANCELLED, Reason.REPLACED, 0)
         elif serials[row]:
-            note_outcome(outcomes, serials[row], move.order.status, move.order.reason)
+            order = move.order
+            doors = move.path_request.shut_doors if order.reason == Reason.SHUT_DOOR else 0
+            note_outcome(outcomes, serials[row], order.status, order.reason, doors)
         serials[row] = first + index
         move.order.number += 1
         _apply_command(move, commands[index], tick)

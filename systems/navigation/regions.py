@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.records import POINT, Array, Points, Record, record
+from footfall.components.records import POINT, Array, Points, Record, grown, record
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.spatial.obstacles import offset_from_obstacle
 from footfall.systems.spatial.outlines import SEGMENT
@@ -54,15 +54,59 @@ def pack(regions: list[Region]) -> Regions:
     return Regions(table, **packed)
 
 
-def unpack(regions: Regions) -> list[Region]:
-    return [
-        Region(
-            regions.goals[each["first_goal"] : each["last_goal"]],
-            regions.edges[each["first"] : each["last"]],
-            regions.interiors[each["first_interior"] : each["last_interior"]],
-        )
-        for each in regions.table
-    ]
+def only(regions: Regions, places: Array) -> Regions:
+    """The regions at some places, packed afresh."""
+    table, packed = regions.table[places], {}
+    for part, suffix in SUFFIXES.items():
+        firsts, lasts = table["first" + suffix], table["last" + suffix]
+        sizes = lasts - firsts
+        packed[part] = getattr(regions, part).take(indexes_in(firsts, lasts))
+        lasts[:] = np.cumsum(sizes)
+        firsts[:] = lasts - sizes
+    return Regions(table, **packed)
+
+
+def indexes_in(firsts: Array, lasts: Array) -> Array:
+    """Each `range(first, last)`, end to end."""
+    sizes = lasts - firsts
+    return np.asarray(np.arange(sizes.sum()) + np.repeat(lasts - np.cumsum(sizes), sizes))
+
+
+class RegionIndex:
+    """Finds a region among packed ones, or adds it, in a time that does not grow with them.
+
+    Snapshots share `Regions`, so one is never changed: the next is a longer view of its arrays.
+    """
+
+    def __init__(self, regions: Regions) -> None:
+        self.regions = self._room = regions  # with no room to spare, so the first to add copies
+        self._places: dict[bytes, int] = {}
+        for place, (_, first, last, first_goal, last_goal, *_) in enumerate(regions.table.tolist()):
+            key = _key(regions.goals[first_goal:last_goal], regions.edges[first:last])
+            self._places.setdefault(key, place)
+
+    def place_of(self, region: Region) -> int:
+        """The number of a region. Equal regions share one."""
+        key = _key(region.goals, region.edges)
+        if key not in self._places:
+            self._append(region)
+            self._places[key] = len(self.regions.table) - 1
+        return self._places[key]
+
+    def _append(self, region: Region) -> None:
+        starts = [len(array) for array in self.regions]
+        ends = [start + size for start, size in zip(starts, (1, *map(len, region)), strict=True)]
+        room = Regions(*map(grown, self._room, ends))
+        (place, goal, edge, interior), (_, last_goal, last_edge, last_interior) = starts, ends
+        room.table[place] = 0j, edge, last_edge, goal, last_goal, interior, last_interior
+        room.goals[goal:last_goal], room.edges[edge:last_edge] = region.goals, region.edges
+        room.interiors[interior:last_interior] = region.interiors
+        self.regions = Regions(*[array[:end] for array, end in zip(room, ends, strict=True)])
+        self._room = room
+
+
+def _key(goals: Array, edges: Array) -> bytes:
+    return goals.tobytes() + b"|" + edges["a"].tobytes()
 
 
 @kernel

@@ -127,11 +127,14 @@ class GraphCache:
         version = self._live_version(key)
         return version.plan if version else None
 
+    def built(self, key: GraphKey, version: GraphVersion) -> BuiltGraph:
+        """The run's graph, as of a version. An old version is slow to make."""
+        latest = self._built_for(key, self._live_version(key) or version)
+        return self._adapted(latest, key, version)
+
     def graph(self, key: GraphKey, version: GraphVersion, keys: tuple[str, ...]) -> Graph:
-        """A version's graph, for one with these door keys. An old version is slow to make."""
-        built = self._adapted(
-            self._built_for(key, self._live_version(key) or version), key, version
-        )
+        """A version's graph, for one with these door keys."""
+        built = self.built(key, version)
         return built.unlocked(self.space.doors_for(keys, version.doors), version.tables)
 
     def ground_of(
@@ -318,6 +321,10 @@ class GraphView:
         """The graph as things stand. A query works on a draft's tables; a mere look does not."""
         built, version = self._current(is_query)
         return built.unlocked(self._graphs.space.doors_for(keys, version.doors), version.tables)
+
+    def built(self) -> tuple[BuiltGraph, GraphVersion]:
+        """What `graph` is made from."""
+        return self._current(False)
 
     def trial(self, plan: WallPlan, keys: tuple[str, ...]) -> tuple[Graph, ProfileGeometry]:
         """The graph for other walls, which is not kept."""

@@ -11,7 +11,7 @@ from footfall.components import travel
 from footfall.components.access import TerrainProfile
 from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
 from footfall.components.records import NOBODY, Array, Ints, Record
-from footfall.components.travel import ORDERS, Stage, Status, Travel, travel_of
+from footfall.components.travel import ORDERS, Reason, Stage, Status, Travel, travel_of
 from footfall.systems.agents import MoveRow, SleepMask, move_row
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.congestion import JamMonitor
@@ -22,12 +22,14 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.regions import REGION
 from footfall.systems.navigation.requests.planner import new_requests
+from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_out
 from footfall.systems.navigation.search.workspace import Answer, Job, Requests
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 
 _CLEARANCE, _RULE = (travel.PATH_REQUESTS, "clearance"), (MOTION, "rule")
+_SHUT_DOORS = travel.PATH_REQUESTS, "shut_doors"
 _NO_IMMOVABLES = -MAX_LAYER - 1  # stands for every layer that has no immovable agent on it
 
 _Orders: TypeAlias = Annotated[Array, ORDERS]
@@ -162,6 +164,7 @@ class RequestBatcher:
             rows, requests, answers = rows[~is_void], requests[~is_void], answers[~is_void]
         elif self._graphs.plan_of(job.key) != self._space.plan:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
+        self._blame_shut_doors(job, rows, requests)
         self._moves.reserve_waypoints(int((requests["last"] - requests["first"]).sum()))
         buffer.written = _take_answers(
             tables, buffer.waypoints, buffer.written, rows, requests, routes, tick
@@ -173,6 +176,16 @@ class RequestBatcher:
             again = rows[tables.orders["status"][rows] == Status.MOVING.value]
             path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
         return answers
+
+    def _blame_shut_doors(self, job: Job, rows: Array, requests: Array) -> None:
+        """Give the reason SHUT_DOOR to those that it holds for, and note which doors."""
+        if not all(job.version.doors) and len(failed := may_be_shut_out(requests)):
+            built, keys = self._graphs.built(job.key, job.version), job.traveller.rule.keys
+            ways = Ways(self._space, built, job.version, keys, job.ground)
+            blame = ways.blame(requests, failed, job.other_goals)
+            requests["reason"][blame.indexes] = Reason.SHUT_DOOR
+            door_keys = np.array([*map(self._moves.shut_doors.key_for, blame.doors)], np.int64)
+            self._agents.column(_SHUT_DOORS)[rows[blame.indexes]] = door_keys[blame.numbers]
 
     def _may_be_outdated(self, version: GraphVersion, requests: Array) -> Array:
         """A mask of the failures that a way which has opened since `version` may undo."""

@@ -17,9 +17,9 @@ from footfall.systems.navigation.flow_fields import follow_flow_field
 from footfall.systems.navigation.graphs.cache import GraphView
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.search import astar, goals, routes, workspace
+from footfall.systems.navigation.search.areas import areas_at
 from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
-from footfall.systems.spatial.thresholds import are_parted
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
 
@@ -157,15 +157,19 @@ class Planner:
         self._searcher.run(graph, ground, requests, other_goals, NO_BUDGET)
         return self._searcher.waypoints
 
+    @property
+    def ground(self) -> Ground:
+        return self._ground()
+
     def prepare(self) -> None:
         """Build the graph. For a large one, take the memory to search it while that is there."""
         if self.view.graph().size > workspace.LARGE_GRAPH:
             self._graph_and_ground()
 
     def area_at(self, point: complex, radius: float) -> int:
-        """The connected area that a body at `point` is in; -1 if it has no node in reach."""
+        """The connected area that a body at `point` is in; negative with no node in reach."""
         graph, ground = self._graph_and_ground()
-        return find_area(graph, ground, self._searcher.search, point, radius)
+        return int(areas_at(graph, ground, self._searcher.search, np.array([point]), radius)[0])
 
     def _graph_and_ground(self, is_query: bool = False) -> tuple[Graph, Ground]:
         graph, ground = self.view.graph(is_query, self._keys), self._ground()
@@ -309,16 +313,3 @@ def _finish_route(ground: Ground, search: Search, request: Record, room: Array, 
     request.end = room[count - 1].at
     request.first, request.last = state.written, state.written + count
     state.written += count
-
-
-@entry
-def find_area(graph: Graph, ground: Ground, search: Search, point: complex, radius: float) -> int:
-    """The area of the nearest node that a body at `point` can step to; -1 if there is none."""
-    search.state[0].radius = radius
-    area, nearest = -1, math.inf
-    for node in search.scan.found[: astar.entry_nodes(graph, ground, search, point, False)]:
-        there = astar.position(graph, node)
-        distance = length(there - point)
-        if distance < nearest and not are_parted(ground.thresholds, point, there):
-            area, nearest = astar.area_of(graph, node), distance
-    return area
