@@ -54,6 +54,7 @@ class SourceState:
     name: str | None
     spawned: _Count = 0
     waiting: _Count = 0
+    had_room: _Count = 0  # the last tick in which it let someone in, or nobody waited
 
 
 @dataclass

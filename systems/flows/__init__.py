@@ -19,16 +19,18 @@ from footfall.components.flows import (
 from footfall.components.frame_parts import Wkt
 from footfall.components.records import POINT
 from footfall.systems.flows.counters import count_crossings
+from footfall.systems.flows.pockets import Pockets
 from footfall.systems.flows.sinks import remove_taken, take_entering, take_those_inside
 from footfall.systems.flows.sites import AREA, POINTS, site_of
 from footfall.systems.flows.sources import check_source, spawn_due
+from footfall.systems.flows.stepping_off import clear_sources
 from footfall.systems.movement.events import Steps, ends_of_steps
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
 
 
 def install(world: PluginHost) -> None:
-    state = world.add_resource(FlowState())
+    state, pockets = world.add_resource(FlowState()), world.provide(Pockets(world))
     starts = np.zeros(0, POINT)  # held only within the movement phase
 
     def note_starts(dt: float) -> None:
@@ -52,10 +54,12 @@ def install(world: PluginHost) -> None:
     def forget(entity: int, row: int) -> None:
         for records in (state.sources, state.sinks, state.counters):
             records.pop(entity, None)
+        pockets.forget(entity)
 
     def is_counting() -> object:
         return state.sinks or state.counters
 
+    world.add_system(partial(clear_sources, world), Phase.NAVIGATION, when=lambda: state.sources)
     world.add_system(note_starts, Phase.MOVEMENT, when=is_counting, is_first=True)
     world.add_system(count_and_take, Phase.MOVEMENT, when=is_counting)
     add = partial(world.add_system, calls_user_code=True)

@@ -17,6 +17,7 @@ from footfall.components.errors import FootfallError, read_name, require
 from footfall.components.flows import FlowEntity, SourceState
 from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import POINT, Array, as_pairs, as_points
+from footfall.systems.flows.pockets import Pockets
 from footfall.systems.flows.sites import AREA, LINES, Site, of_one_dimension, site_of
 from footfall.systems.placement import apart, clear_of, clear_of_crates
 from footfall.systems.places import Nearest, place_from, resolve
@@ -43,12 +44,15 @@ def spawn_due(world: PluginHost, entity: int, source: SourceState) -> None:
         # Others may since have used up a limit, such as that on filters. Then its people wait.
         with suppress(FootfallError):
             _spawn(world, entity, source)
+    if not source.waiting:
+        source.had_room = world.clock.tick
 
 
 def _spawn(world: PluginHost, entity: int, source: SourceState) -> None:
     body, *components = world.components_of(entity)[FlowEntity].template
     sim, rule = world.sim, rule_among(components)
-    points = _spawn_points(world, source, body, rule)
+    place = place_from(source.goals, world)
+    points = _spawn_points(world, entity, source, body, rule, place)
     if not len(points):
         return
     arguments = {  # a limit that was left out reads as 0
@@ -58,9 +62,10 @@ def _spawn(world: PluginHost, entity: int, source: SourceState) -> None:
     }
     group = sim.spawn_many(as_pairs(points), *components, facing=source.facing, **arguments)
     source.spawned, source.waiting = source.spawned + len(points), source.waiting - len(points)
+    source.had_room = world.clock.tick
     if source.name is not None:
         world.names.by_entity |= dict.fromkeys(group.entities.tolist(), source.name)
-    if (place := place_from(source.goals, world)) is not None:
+    if place is not None:
         group.go_to(place, wait=True)
     for hook in world.hooks.on_source_spawned:
         hook(entity, group)
@@ -152,7 +157,9 @@ def check_has_ground(space: Space, text: str, radius: float, rule: Rule) -> None
         raise FootfallError(f"the place of a source {problem}")
 
 
-def _spawn_points(world: PluginHost, source: SourceState, body: Body, rule: Rule) -> Array:
+def _spawn_points(
+    world: PluginHost, entity: int, source: SourceState, body: Body, rule: Rule, place: Any
+) -> Array:
     """Spots for those who wait, clear of walls, barred ground, crates, bodies and each other."""
     space, radius, bodies = world.space, max(body.radius, POINT_RADIUS), bodies_of(world.agents)
     sampler, found = sampler_of(source.site, space.layout.bounds), np.zeros(0, POINT)
@@ -161,12 +168,18 @@ def _spawn_points(world: PluginHost, source: SourceState, body: Body, rule: Rule
     rows = sampler.site.rows_near(bodies, 8 * radius + bodies.body["radius"].max(initial=0.0))
     rows = rows[bodies.body["layer"][rows] == body.layer]
     at, radii = bodies.at[rows], bodies.body["radius"][rows]
+
+    def probes() -> Array:
+        return sampler.sample_clear_of_walls(np.random.default_rng(0), _MANY_SAMPLES, depenetrate)
+
     for _ in range(_ROUNDS):
         missing = source.waiting - len(found)
         # Only success earns more samples, so a long queue at a full source costs little.
         tries = min(_FEW_SAMPLES + 2 * min(missing, len(found)), _MOST_SAMPLES)
         samples = sampler.sample_clear_of_walls(world.rng, tries, depenetrate)
         samples = clear_of_crates(space, _clear_of_bodies(samples, radius, at, radii), radius)
+        if place is not None and len(samples):
+            samples = world.get(Pockets).avoid(entity, samples, place, radius, rule, probes)
         fresh = apart(samples[: 2 * missing], radius)[:missing]
         found = np.concatenate([found, fresh])
         if len(fresh) in (0, missing):
