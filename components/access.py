@@ -13,7 +13,7 @@ from footfall.components.atomic import atomic_members
 from footfall.components.body import MOTION, RULE_NUMBER
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief, positive, read_name, require
-from footfall.components.level_parts import MAX_COST, Terrain
+from footfall.components.level_parts import MAX_COST
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
@@ -33,8 +33,8 @@ class TerrainProfile(NamedTuple):
         """Refuse one from a file that no `Access` could have made."""
         require(read_rule((), dict(self.costs), self.flies).profile == self, "a rule is wrong")
 
-    def costs_of(self, patches: Iterable[Terrain]) -> tuple[float, ...]:
-        """What a metre of each patch costs it."""
+    def costs_of(self, patches: Iterable[Any]) -> tuple[float, ...]:
+        """What a metre costs it on each of some patches, or whatever has a `name` and a `cost`."""
         own: dict[str | None, float] = dict(self.costs)
         return tuple(1.0 if self.flies else own.get(each.name, each.cost) for each in patches)
 

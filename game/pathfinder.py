@@ -39,10 +39,12 @@ from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_ou
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, centre_of, resolve
+from footfall.systems.spatial.editing import with_wall
+from footfall.systems.spatial.outlines import outline, trimmed
 from footfall.systems.spatial.per_agent_geometry import in_effect
 from footfall.systems.spatial.space import Collider
-from footfall.systems.spatial.static_geometry import WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.wall_plan import WallPlan
 
 _FIELDS = REQUEST.names or ()
 _FIRST_REPLY_FIELD = _FIELDS.index("end") + 1
@@ -92,7 +94,7 @@ class Pathfinder:
     ) -> None:
         kind, space = arguments.read_choice(graph, GraphKind, "graph"), space_of(level, Store())
         graphs = GraphCache(space, kind, None if cell is None else positive(cell, "cell"))
-        body = Collider(space, read_radius(radius), in_effect(rule_of(access), space.layout))
+        body = Collider(space, read_radius(radius), in_effect(rule_of(access)))
         ground = functools.partial(graphs.grounds.now, Traveller(body.rule))
         view, weight = graphs.view(body.radius, body.rule.profile), read_weight(heuristic_weight)
         self._call_lock = CallLock()
@@ -189,7 +191,7 @@ class Pathfinder:
 
 def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pathfinder:
     """A pathfinder on a running world, which keeps up as that changes."""
-    body = Collider(world.space, read_radius(radius), in_effect(rule, world.space.layout), layer)
+    body = Collider(world.space, read_radius(radius), in_effect(rule), layer)
     graphs, navigation = world.get(GraphCache), world.get(NavigationSystem)
 
     def ground() -> model.Ground:
@@ -250,7 +252,7 @@ def would_block(
     space, graphs = world.space, world.get(GraphCache)
     clearance = world.get(NavigationSystem).sizes.clearance_for(radius)
     origin, target = centre_of(start, space), resolve(goal, space, rule)
-    body = Collider(space, max(radius, POINT_RADIUS), rule := in_effect(rule, space.layout))
+    body = Collider(space, max(radius, POINT_RADIUS), rule := in_effect(rule))
     goals = target.goals if isinstance(target, Region) else np.array([target])
     spots = body.nearest_fits(np.append(goals, origin))
     origin, goals = spots[-1], spots[:-1][np.isfinite(spots[:-1])]
@@ -265,7 +267,7 @@ def would_block(
         ground = graphs.grounds.on(territory, space.doors, Traveller(rule), model.NO_OBSTACLES)
         return is_reachable(graph, ground, origin, goals, body.radius)
 
-    return reaches(space.plan) and not reaches(space.plan._replace(added=(*space.plan.added, wall)))
+    return reaches(space.plan) and not reaches(with_wall(space.geometry, wall))
 
 
 def _blocks_by_geometry(
@@ -281,11 +283,13 @@ def _blocks_by_geometry(
     segments = space.profile_geometry(rule.profile).segments
     if passable := np.flatnonzero(space.doors_for(rule.keys, space.doors)).tolist():
         segments = segments.compress(~np.isin(segments["owner"], passable))
-    cut = CutTest(space.plan.frame, segments, space.geometry.outline_of(wall))
+    cut = CutTest(
+        space.plan.frame, segments, outline(trimmed(wall.shape, space.layout.bounds), solid=True)
+    )
     roomy = cut.is_cut_off(start, goals, wide) if is_auto else None
     if roomy is not None and not roomy.after:
         return False
-    if space.layout.links:
+    if space.geometry.links:
         return None
     if (tight := cut.is_cut_off(start, goals, radius)).before:
         return False

@@ -132,7 +132,7 @@ def _handle_on(world: World, thing: int) -> Thing:
 def _entities_of(world: World, things: Array) -> Array:
     solids, entities = world.get(RayCaster).solids(), np.full(len(things), NOBODY, np.int64)
     for first, known in (
-        (solids.first_door, list(world.doors.values())),
+        (solids.first_door, [world.doors.get(name or "", NOBODY) for name in solids.doors]),
         (solids.first_crate, solids.crates),
         (solids.count, world.agents[ENTITIES]),
     ):

@@ -45,7 +45,7 @@ from footfall.systems.arguments import (
     show,
 )
 from footfall.systems.spatial.cell_grid import Box
-from footfall.systems.spatial.static_geometry import floor_of
+from footfall.systems.spatial.level_floor import floor_of
 
 SLOWEST, FASTEST = 1e-3, 1e3  # times a body's own speed
 

@@ -8,7 +8,7 @@ read is checked against the `Bounds` that it declares.
 import dataclasses
 from collections.abc import Iterable
 from enum import Enum
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Union, get_args, get_origin, get_type_hints
 
@@ -18,16 +18,20 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall import components
 from footfall.components.errors import FootfallError, brief, require
-from footfall.components.level_parts import Marker, Terrain, Wall
+from footfall.components.level_parts import Area, LevelDoor, Marker, Terrain, Wall
 from footfall.components.records import Array, Bounds
 from footfall.components.store import Store
 from footfall.game.levels.base import read_marker
 from footfall.game.state.container import ArrayBuffer
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_area
+from footfall.systems.spatial.door_set import DoorSet
+from footfall.systems.spatial.islands import Island, Islands
+from footfall.systems.spatial.wall_plan import CarvedWall
 
 _BUILT_IN: dict[str, Any] = {}
 _LARGEST_INT, _LARGEST_POINT = 1 << 62, 1e15
 _NO_BOUNDS = Bounds()
+_AS_SAVED: dict[Any, Any] = {Area: BaseGeometry}
 
 
 def add_built_in(*kinds: type) -> None:
@@ -105,6 +109,9 @@ class ResourceCodec:
     ) -> None:
         self.buffer, self.classes = buffer, classes
         self.walls, self.terrain = PartNumbers(walls), PartNumbers(terrain)
+        # Parts of the ground that several plans hold are written once, and go by their numbers.
+        self.shared_data: list[Any] = []
+        self._shared, self._decoded = PartNumbers(()), dict[tuple[type, int], Any]()
         self._indexes: list[tuple[Array, str, str]] = []  # values, their name, what they index
         # How to write, and how to read, the kinds that go by a number or a text.
         self._converters: dict[Any, tuple[Any, Any]] = {
@@ -114,6 +121,8 @@ class ResourceCodec:
             Marker: (_encode_marker, lambda it: read_marker(it[0], parse_wkt(it[1]))),
             type: (classes.name_of, classes.named),
         }
+        for kind in (CarvedWall, DoorSet, Island, Islands, LevelDoor):
+            self._converters[kind] = self._encode_shared, partial(self._decode_shared, kind)
 
     def check_numbers(self, array: Array, name: str, kind: np.dtype[Any] | Bounds) -> Array:
         """Refuse numbers outside their declared bounds, or so wild that arithmetic goes wrong."""
@@ -149,7 +158,7 @@ class ResourceCodec:
         return kind(**{name: self.decode(item, hints[name], name) for name, item in data.items()})
 
     def encode(self, value: Any, hint: Any) -> Any:
-        origin, parts = get_origin(hint), get_args(hint)
+        origin, parts = get_origin(hint := _AS_SAVED.get(hint, hint)), get_args(hint)
         if origin is Annotated:
             is_array = isinstance(value, np.ndarray)
             return self.buffer.put(value) if is_array else self.encode(value, parts[0])
@@ -163,7 +172,7 @@ class ResourceCodec:
         return self._encode_one(value, hint)
 
     def decode(self, data: Any, hint: Any, name: str) -> Any:
-        origin, parts = get_origin(hint), get_args(hint)
+        origin, parts = get_origin(hint := _AS_SAVED.get(hint, hint)), get_args(hint)
         if origin is Annotated and isinstance(parts[1], Bounds):
             return self._decode_one(data, parts[0], name, parts[1])
         if origin is Annotated:
@@ -181,6 +190,18 @@ class ResourceCodec:
             pairs = zip(data, _item_hints(hint, len(data)), strict=True)
             return origin(self.decode(item, each, name) for item, each in pairs)
         return self._decode_one(data, hint, name)
+
+    def _encode_shared(self, part: Any) -> int:
+        if (number := self._shared.number_of(part)) == len(self.shared_data):
+            self.shared_data.append(None)  # its own parts come after it
+            self.shared_data[number] = self.encode_fields(type(part), vars(part))
+        return number
+
+    def _decode_shared(self, kind: type, number: int) -> Any:
+        require(type(number) is int and 0 <= number < len(self.shared_data), "a part is missing")
+        if (kind, number) not in self._decoded:
+            self._decoded[kind, number] = self.decode_fields(kind, self.shared_data[number])
+        return self._decoded[kind, number]
 
     def _encode_one(self, value: Any, hint: Any) -> Any:
         if hint in self._converters:

@@ -100,6 +100,7 @@ class SaveWriter:
             resources.terrain.parts[len(level.terrain) :],
         )
         document["walls"] = [(exact_wkt(it.shape), it.see_through, it.hear_through) for it in added]
+        document["ground"] = resources.shared_data
         document["terrain"] = [(exact_wkt(it.shape), it.cost, it.name, it.speed) for it in laid]
         offered = self.classes.offered().items()
         document["modules"] = {name: [it.__module__, it.__qualname__] for name, it in offered}

@@ -71,7 +71,7 @@ class SaveReader:
         """Restore a world from the file. `homes` are as in `ValueCodec`."""
         document, parts = self.document, _walls_and_terrain(self.document, world, self.lookup.parts)
         self.values = ValueCodec(world, ResourceCodec(self.buffer, self.classes, *parts))
-        self.values.homes = homes
+        self.values.homes, self.values.resources.shared_data = homes, document.get("ground", [])
         store, held = self._read_store(world)
         components = ComponentMap(held, frozenset(held.keys() & document["doomed"]), object())
         objects = partial(self.read_objects or self._objects, self.values)
@@ -103,7 +103,7 @@ class SaveReader:
         _check_entities(store, world)
         for resource in store.resources.values():
             resource.check_loaded_store(store)
-        check_space(store, world.space.layout)
+        check_space(store, world.space)
         for hook in world.hooks.before_load:
             hook(store)
         return store, held

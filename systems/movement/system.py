@@ -65,7 +65,7 @@ class MovementSystem:
             self._move_in_stages(scene)
         else:
             run_stages(scene, _EVERY_STAGE, self._scratch[0], 0, agents.size)
-        if space.layout.links and len(ready := agents.column(_AT_LINK).nonzero()[0]):
+        if space.geometry.links and len(ready := agents.column(_AT_LINK).nonzero()[0]):
             waited = np.lexsort((scene.bodies.entities[ready], agents[PROGRESS]["advanced"][ready]))
             if take_links(scene, ready[waited]):  # whoever has waited longest first
                 scene.steering["nearest_gap"] = 0  # anyone may have a new neighbour

@@ -21,7 +21,6 @@ from footfall.systems.navigation.save_file_checks import check_navigation
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
-from footfall.systems.spatial.per_agent_geometry import in_effect
 
 _GRAPHS_BUILT_AHEAD = 6  # a crowd of many sizes may well not need them all
 _RADII_KEPT = 16
@@ -44,7 +43,7 @@ def install(world: PluginHost) -> None:
 
     def load_graphs(components: Sequence[Any]) -> None:
         if world.clock.tick == 0:  # a later crowd's are spread over ticks, like any others
-            profile = in_effect(rule_among(components), world.space.layout).profile
+            profile = rule_among(components).graph_profile
             for clearance in system.sizes.clearances[:_GRAPHS_BUILT_AHEAD]:
                 graphs.load(GraphKey(clearance, profile))
 

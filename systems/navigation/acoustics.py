@@ -25,11 +25,12 @@ from footfall.systems.navigation.requests import planner
 from footfall.systems.navigation.search import workspace
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.depenetration import nearest_room
+from footfall.systems.spatial.door_set import Doors
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.noises import Noise
 from footfall.systems.spatial.outlines import Blocks
-from footfall.systems.spatial.static_geometry import Doors, WallPlan
 from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.wall_plan import WallPlan
 
 SOUND_GRAPH = GraphKey(POINT_RADIUS)
 _ALLOWANCE = 24_000  # work units a tick for the graph and for late noises: about 4 ms
@@ -109,12 +110,12 @@ class Acoustics:
     def _source(self, origin: complex) -> tuple[complex, Doors]:
         """Where a noise sets out from, and how the doors stand for it."""
         space = self._space
-        if self._is_outside_walls(origin, doors := space.doors):
+        if self._is_outside_walls(origin, doors := self.graphs.doors_in(space.plan)):
             return origin, doors
         # A door does not stop a noise that is made in it, such as its own slam.
-        shapes = [door.shape for door in space.layout.doors.values()]
-        is_in_door = shapely.intersects_xy(shapes, origin.real, origin.imag)
-        doors = tuple(np.logical_or(doors, is_in_door).tolist())
+        for slot, door in space.geometry.door_set.near((origin.real, origin.imag) * 2).items():
+            if shapely.intersects_xy(door.shape, origin.real, origin.imag):
+                doors = *doors[:slot], True, *doors[slot + 1 :]
         is_free = self._is_outside_walls(origin, doors)
         return origin if is_free else nearest_room(space, origin, 0.0), doors
 

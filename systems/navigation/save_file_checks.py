@@ -8,7 +8,6 @@ import numpy as np
 from footfall.components.access import AccessRules
 from footfall.components.body import DISPLACED, MAX_COORDINATE, MOTION
 from footfall.components.errors import require
-from footfall.components.level_parts import Layout
 from footfall.components.records import NOBODY, Array
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES, Rows
@@ -30,12 +29,12 @@ from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.system import NavigationState
 from footfall.systems.spatial.save_file_checks import check_plan
-from footfall.systems.spatial.space import WallState
+from footfall.systems.spatial.space import Space, WallState
 
 
 def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) -> None:
     """Raise unless `store` is fit to run. `graphs` and `models` are a new world's."""
-    state, agents, layout = store.resource(NavigationState), store.agents, graphs.space.layout
+    state, agents, space = store.resource(NavigationState), store.agents, graphs.space
     has_focus = not isinstance(state.focus, int) or state.focus in agents.row_of
     require(has_focus, "the focus is missing")
     require(0 <= state.version <= store.resource(WallState).version, "a version is out of range")
@@ -44,9 +43,9 @@ def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) ->
     _check_orders(agents, buffer.regions.table, store.resource(WaitingMoves).may_be_any)
     _check_routes(agents, buffer)
     _check_graphs(store, graphs, models)
-    _check_sound(store.resource(SoundState), layout)
+    _check_sound(store.resource(SoundState), space)
     for each in store.resource(FlowFields).fields:
-        _check_version(each.version, layout)
+        _check_version(each.version, space)
         require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
         require(0 < len(each.goals) < MAX_GOALS, "a flow field has no goal")
         require(np.abs(each.goals.view(np.float64)) <= MAX_COORDINATE, "a goal is out of range")
@@ -55,7 +54,7 @@ def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) ->
     if queue.paused is not None:
         progress = store.resource(GraphVersions).live.get(queue.paused.key)
         require(bool(progress and progress.version), "a search has no graph")
-        _check_search(queue.paused, layout)
+        _check_search(queue.paused, space)
 
 
 def _check_spans(firsts: Array, lasts: Array, size: int, name: str) -> None:
@@ -100,55 +99,57 @@ def _check_routes(agents: Rows, buffer: RouteBuffer) -> None:
     require(~buffer.waypoints["is_link"][firsts[lasts > firsts]], "a route begins with a link")
 
 
-def _check_version(version: GraphVersion, layout: Layout) -> None:
-    check_plan(version.plan, layout)
-    require(len(version.doors) == len(layout.doors), "its doors disagree")
+def _check_version(version: GraphVersion, space: Space) -> None:
+    check_plan(version.plan, space)
+    require(
+        len(version.doors) == len(space.door_set_of(version.plan).members), "its doors disagree"
+    )
     require(len(version.tables) == 2 and min(version.tables) >= 0, "a graph's tables are wrong")
 
 
-def _check_progress(key: GraphKey, progress: RepairProgress, layout: Layout) -> None:
+def _check_progress(key: GraphKey, progress: RepairProgress, space: Space) -> None:
     if progress.version:
-        _check_version(progress.version, layout)
+        _check_version(progress.version, space)
     if progress.target:
-        check_plan(progress.target, layout)
+        check_plan(progress.target, space)
     if basis := progress.basis:
         require(basis.key.is_like(key), "a graph is built from the wrong one")
-        _check_version(basis.version, layout)
+        _check_version(basis.version, space)
 
 
 def _check_graphs(store: Store, graphs: GraphCache, models: WalkingModels) -> None:
-    agents, layout, versions = store.agents, graphs.space.layout, store.resource(GraphVersions)
+    agents, space, versions = store.agents, graphs.space, store.resource(GraphVersions)
     clearances = store.resource(SizeClasses).clearances
     has_class = np.isin(travel_of(agents).path_requests["clearance"], clearances)
     require(has_class | agents[DISPLACED] | (agents[ENTITIES] == 0), "an agent has no size class")
     for key, progress in versions.live.items():
         require(key.clearance in clearances, "a graph has no size class")
-        _check_progress(key, progress, layout)
+        _check_progress(key, progress, space)
     rules, requests = store.resource(AccessRules).rules, travel_of(agents).path_requests
     is_queued = (requests["stage"] == Stage.QUEUED) & ~agents[DISPLACED]
     queued = zip(requests["clearance"][is_queued], agents[MOTION]["rule"][is_queued], strict=True)
     wanted = {GraphKey(size, rules[number].graph_profile) for size, number in set(queued)}
     require(wanted <= versions.live.keys(), "a request has no graph")
     for version in versions.drafts.values():
-        _check_version(version, layout)
+        _check_version(version, space)
     graphs.check(models.route_radii(agents, agents.everyone().rows))
     for clearance in clearances:
         graphs.view(clearance)  # raises if there is no memory for it
 
 
-def _check_sound(sound: SoundState, layout: Layout) -> None:
+def _check_sound(sound: SoundState, space: Space) -> None:
     require(sound.live.keys() <= {SOUND_GRAPH} and not sound.drafts, "a graph is wrong")
     for key, progress in sound.live.items():
-        _check_progress(key, progress, layout)
+        _check_progress(key, progress, space)
     for each in sound.pending:
-        _check_version(each.version, layout)
+        _check_version(each.version, space)
         points = np.append(each.noise.listeners["at"], [each.start, each.noise.origin])
         require(np.abs(points.view(np.float64)) <= MAX_COORDINATE, "a noise is out of range")
 
 
-def _check_search(paused: PausedSearch, layout: Layout) -> None:
+def _check_search(paused: PausedSearch, space: Space) -> None:
     request, obstacles = paused.request, paused.obstacles
-    _check_version(paused.version, layout)
+    _check_version(paused.version, space)
     require(paused.traveller.rule.profile == paused.key.profile, "a search has the wrong rule")
     require(len(request) == 1 and len(paused.other_goals) < MAX_GOALS, "a search has no goal")
     _check_spans(request["first_other"], request["last_other"], len(paused.other_goals), "a goal")

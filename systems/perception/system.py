@@ -266,7 +266,7 @@ class PerceptionSystem:
             self._scratch = PerWorker(partial(new_scratch, 2 * agents.size))
             self._scratch_size = 2 * agents.size
         space, sightings = self._space, self.state.sightings
-        stamp, obstacles = (space.version, space.store.restores), space.obstacles.index()
+        stamp, obstacles = (space.view_version, space.store.restores), space.obstacles.index()
         if stamp != self._stamp or obstacles is not self._occluders.obstacles:
             self._stamp, self._occluders = stamp, occluders_in(space)
         world = sightings, self._crowds.index(), self._occluders, clock.tick, clock.rate

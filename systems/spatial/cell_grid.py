@@ -51,6 +51,15 @@ def inside(points: Array, box: Box) -> Array:
     return mask
 
 
+def meeting(boxes: Array, box: Box) -> list[int]:
+    """The numbers of those of an (n, 4) array of boxes that meet `box`."""
+    is_abreast = (boxes[:, 0] <= box[2]) & (boxes[:, 2] >= box[0])
+    numbers: list[int] = (
+        (is_abreast & (boxes[:, 1] <= box[3]) & (boxes[:, 3] >= box[1])).nonzero()[0].tolist()
+    )
+    return numbers
+
+
 def circle_round(box: Box) -> tuple[complex, float]:
     """The centre and radius of the disc through the corners of `box`."""
     low, high = complex(box[0], box[1]), complex(box[2], box[3])

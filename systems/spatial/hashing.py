@@ -7,6 +7,7 @@ A kernel that reads edges through `hash_of` and `weight_of` takes either a plain
 one access rule's view of a hash that all rules share.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
@@ -49,13 +50,23 @@ def fitting_frame(box: Box, points: Array) -> CellGrid:
 
 def hash_segments(frame: CellGrid, segments: Array, margin: float = TOLERANCE) -> SpatialHash:
     """File each segment under every cell that it comes within `margin` of."""
+    *_, hashed = filing(frame, [segments], margin)
+    return hashed
+
+
+def filing(frame: CellGrid, batches: Sequence[Array], margin: float) -> Iterator[SpatialHash]:
+    """`hash_segments` a batch at a time, in two passes. The last that it gives is finished."""
     starts = np.zeros((2, frame.columns * frame.rows + 1), np.int32)
-    _file_segments(SpatialHash(frame, starts, np.zeros(0, ENTRY)), segments, margin)
+    hashed = SpatialHash(frame, starts, np.zeros(0, ENTRY))
+    for batch in batches:
+        _file_segments(hashed, batch, margin)
+        yield hashed
     ends = starts.reshape(-1)
     np.cumsum(ends, out=ends)
-    hashed = SpatialHash(frame, starts, np.zeros(ends[-1], ENTRY))
-    _file_segments(hashed, segments, margin)
-    return hashed
+    yield (hashed := SpatialHash(frame, starts, np.zeros(ends[-1], ENTRY)))
+    for batch in reversed(batches):
+        _file_segments(hashed, batch, margin)
+        yield hashed
 
 
 def hash_to_fit(box: Box, segments: Array) -> SpatialHash:
@@ -65,10 +76,15 @@ def hash_to_fit(box: Box, segments: Array) -> SpatialHash:
 
 def hash_points(frame: CellGrid, points: Array) -> SpatialHash:
     """File each point under exactly one cell, with its index as the entry's owner."""
+    return hash_segments(frame, point_segments(points), margin=0.0)
+
+
+def point_segments(points: Array, first: int = 0) -> Array:
+    """Segments of no length, whose owners are numbered from `first`."""
     segments = np.zeros(len(points), SEGMENT)
     segments["a"] = segments["b"] = points
-    segments["owner"] = np.arange(len(points))
-    return hash_segments(frame, segments, margin=0.0)
+    segments["owner"] = np.arange(first, first + len(points))
+    return segments
 
 
 @entry

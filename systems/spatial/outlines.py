@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
 from footfall.systems.spatial.cell_grid import Box, padded
 
@@ -19,8 +20,8 @@ SEGMENT = record(
     owner=np.int32,
 )
 
-_OVERHANG = 100.0  # m
-_surroundings = lru_cache(lambda bounds: shapely.box(*padded(bounds, _OVERHANG)))
+OVERHANG = 100.0  # m past the level at which shapes are cut off
+_surroundings = lru_cache(lambda bounds: shapely.box(*padded(bounds, OVERHANG)))
 
 
 class Blocks(IntFlag):
@@ -38,8 +39,18 @@ class Blocks(IntFlag):
     GLASS_CRATE = SHOTS
 
 
+_BLOCKS_OF_WALLS = [(each, each & ~Blocks.SOUND) for each in (Blocks.WALL, Blocks.GLASS)]
+
+
+def blocks_of(wall: Wall) -> Blocks:
+    """What a wall stops."""
+    return _BLOCKS_OF_WALLS[wall.see_through][wall.hear_through]
+
+
 def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Array:
     """The polygons inside any geometry, however deeply it nests them."""
+    if isinstance(geometry, shapely.Polygon) and not geometry.is_empty:
+        return np.array([geometry], object)
     parts: Array = shapely.get_parts(geometry)
     while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
         parts = shapely.get_parts(parts)

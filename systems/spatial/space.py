@@ -1,38 +1,44 @@
 """The live geometry of one world, which perception, navigation and movement all consult."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+from cachetools import LRUCache
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import MAX_PROFILES, PLAIN, RULE, AccessRules, Rule, TerrainProfile
-from footfall.components.level_parts import Layout, Terrain, Wall
+from footfall.components.level_parts import Layout, LevelDoor, Link, Terrain, Wall
 from footfall.components.records import POINT, Array
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
-from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial import editing
+from footfall.systems.spatial.cell_grid import Box, padded
+from footfall.systems.spatial.door_set import Doors, DoorSet, flags_of
 from footfall.systems.spatial.halfplanes import new_limits
 from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
+from footfall.systems.spatial.islands import IslandSort
 from footfall.systems.spatial.noises import SoundCarrier
 from footfall.systems.spatial.obstacles import ObstacleSet
-from footfall.systems.spatial.outlines import Blocks, joined
+from footfall.systems.spatial.outlines import Blocks, box_round, joined
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
 from footfall.systems.spatial.static_geometry import (
-    Doors,
     Geometry,
     GeometryBuilder,
     ProfileGeometry,
-    WallPlan,
 )
-from footfall.systems.spatial.thresholds import are_allowed
+from footfall.systems.spatial.terrain import sort_of
+from footfall.systems.spatial.thresholds import WIDEST_GAP, are_allowed
 from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.wall_plan import WallPlan
 from footfall.systems.spatial.walls import check_lines, depenetrate_all
 
 CHANGES_KEPT = 64  # a reader further behind than this starts afresh
+_DOOR_STATES_KEPT = 8
 
 
 class ChangeKind(Enum):
@@ -42,6 +48,8 @@ class ChangeKind(Enum):
     DOOR_OPENED = auto()
     TERRAIN_DEARER = auto()
     TERRAIN_CHANGED = auto()  # it may be cheaper too, for some
+    LINK_ADDED = auto()
+    LINK_REMOVED = auto()
 
 
 @dataclass(frozen=True)
@@ -59,13 +67,11 @@ class WallState(Resource, key="walls"):
     fitted_to: int  # how many edges there were when the plan's frame was chosen
     version: int = 0  # counts changes
     changes: list[GeometryChange] = field(default_factory=list)  # the latest
+    swings: int = 0  # of automatic doors, which are no changes to bodies
 
     def in_use(self, agents: Rows) -> object:
-        plan, latest = self.plan, [repr(change) for change in self.changes[-1:]]
-        added = [(wall.see_through, wall.shape.wkb) for wall in plan.added]
-        walls = plan.removed, added, plan.frame, plan.removals, self.fitted_to
-        laid = [(patch.shape.wkb, patch.cost, patch.name, patch.speed) for patch in plan.laid]
-        return walls, plan.cleared, laid, self.door_is_open, self.version, latest
+        latest = [repr(change) for change in self.changes[-1:]]
+        return self.plan.hash_key(), self.fitted_to, self.door_is_open, self.version, latest
 
 
 class Space:
@@ -77,18 +83,18 @@ class Space:
     def __init__(self, layout: Layout, floor: BaseGeometry, store: Store) -> None:
         self.layout, self.store = layout, store
         self._builder = builder = GeometryBuilder(layout, floor)
-        floor_edges = builder.floor.edges(())
-        edges = joined([floor_edges, builder.door_edges])
+        edges = joined([builder.floor(Blocks.WALKING).edges, builder.doors.edges])
         plan = WallPlan((), (), fitting_frame(layout.bounds, edges["a"]), 0)
         doors = {name: door.open for name, door in layout.doors.items()}
         self._state = self.store.add_resource(WallState(plan, doors, len(edges)))
-        self._geometry = Geometry(builder, plan, builder.floor, floor_edges)
+        self._geometry = Geometry(builder, plan)
         self.obstacles = ObstacleSet(layout.bounds, self.store)
         self._limits = new_limits()
         self.acoustics: SoundCarrier  # navigation sets it
         self._access_rules = self.store.add_resource(AccessRules())
-        self._rules = RuleIndex(self._access_rules.rules, layout, None)
+        self._rules = RuleIndex(self._access_rules.rules, self._geometry.locks, None)
         self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
+        self._door_states: LRUCache[object, Doors] = LRUCache(_DOOR_STATES_KEPT)
         self._rule_geometry: RuleGeometry | None = None
         self._collision_world: CollisionWorld | None = None
         self._stamp: object = None  # of `_collision_world`; quick to compare
@@ -99,7 +105,13 @@ class Space:
 
     @property
     def version(self) -> int:
+        """It counts the changes that bodies feel."""
         return self._state.version
+
+    @property
+    def view_version(self) -> int:
+        """It counts the swings of automatic doors too, which only sight and sound go by."""
+        return self._state.version + self._state.swings
 
     @property
     def plan(self) -> WallPlan:
@@ -111,7 +123,21 @@ class Space:
 
     @property
     def doors(self) -> Doors:
-        return tuple(self._state.door_is_open.values())
+        """How the doors stand for bodies."""
+        return self.doors_in(self._state.plan)
+
+    def doors_in(self, plan: WallPlan, *, for_bodies: bool = True) -> Doors:
+        """How a plan's doors stand now, by its own slots: for bodies, or for sight and sound."""
+        if not (door_set := self.door_set_of(plan)).members:
+            return ()
+        key = door_set, self.version if for_bodies else -1 - self.view_version, self.store.restores
+        if (states := self._door_states.get(key)) is None:
+            states = door_set.states(self.door_is_open, for_bodies=for_bodies)
+            self._door_states[key] = states
+        return states
+
+    def door_set_of(self, plan: WallPlan) -> DoorSet:
+        return self._builder.doors if plan.doors is None else plan.doors
 
     @property
     def geometry(self) -> Geometry:
@@ -134,58 +160,99 @@ class Space:
             known = self._by_profile[profile] = ProfileGeometry(geometry, profile)
         return known
 
+    def sound_geometry(self, plan: WallPlan) -> ProfileGeometry:
+        """The walls of a plan that stop sound."""
+        geometry = self.geometry if plan == self.plan else self._geometry_of(plan)
+        return ProfileGeometry(geometry.blocking(Blocks.SOUND), None)
+
     def drop_caches(self) -> None:
-        self._builder = builder = GeometryBuilder(self.layout, self._builder.floor.shape)
-        self._geometry, self._collision_world = Geometry(builder, self.plan, builder.floor), None
+        self._builder = GeometryBuilder(self.layout, self._builder.floor(Blocks.WALKING).shape)
+        self._geometry, self._collision_world = Geometry(self._builder, self.plan), None
 
     @property
     def all_walls(self) -> tuple[Wall, ...]:
         return self.geometry.all_walls
 
-    def add_wall(self, wall: Wall) -> None:
-        self._change_walls(self.plan._replace(added=(*self.plan.added, wall)))
-        self._log(ChangeKind.WALL_ADDED, wall.shape)
+    def has_wall(self, wall: Wall) -> bool:
+        number = self._builder.wall_numbers.get(wall)
+        return wall in self.plan.added if number is None else number not in self.plan.removed
 
-    def remove_wall(self, wall: Wall) -> None:
-        plan = self.plan._replace(removals=self.plan.removals + 1)
-        if wall in plan.added:
-            plan = plan._replace(added=tuple(each for each in plan.added if each is not wall))
-        else:
-            number = self.layout.walls.index(wall)
-            plan = plan._replace(removed=tuple(sorted((*plan.removed, number))))
-        self._change_walls(plan)
-        self._log(ChangeKind.WALL_REMOVED, wall.shape)
+    def shape_of(self, wall: Wall) -> BaseGeometry:
+        """What carving has left of it."""
+        return self.geometry.carved.get(wall, wall).shape
 
     @property
     def terrain(self) -> tuple[Terrain, ...]:
         return self.plan.terrain(self.layout)
 
+    def has_terrain(self, patch: Terrain) -> bool:
+        number = self._builder.patch_numbers.get(id(patch))
+        if number is None:
+            return id(patch) in map(id, self.plan.laid)
+        return number not in self.plan.cleared
+
     @property
     def has_terrain_speeds(self) -> bool:
         """Whether any terrain changes walking speed."""
-        return len(self.geometry.surface.terrain_speeds.borders) > 0
+        return any(sort.speed != 1.0 for sort in self.geometry.surface.sorts)
+
+    def add_wall(self, wall: Wall) -> None:
+        self._adopt(
+            editing.with_wall(self.geometry, wall), ChangeKind.WALL_ADDED, wall.shape.bounds
+        )
+
+    def remove_wall(self, wall: Wall) -> None:
+        plan = editing.without_wall(self.geometry, wall)
+        self._adopt(plan, ChangeKind.WALL_REMOVED, wall.shape.bounds)
+
+    def carve(self, shape: BaseGeometry) -> list[Wall]:
+        """Take an area out of every wall. Returns those that are gone, and so removed."""
+        plan, gone = editing.carved(self.geometry, shape)
+        if plan is not self.plan:
+            self._adopt(plan, ChangeKind.WALL_REMOVED, shape.bounds)
+        return gone
 
     def add_terrain(self, patch: Terrain) -> None:
-        under = [each.shape for each in self.geometry.surface.patches]
+        under = self._sorts_near(patch) - {sort_of(patch)}
         is_named = any(patch.name in dict(profile.costs) for profile in self.rules.profiles)
-        may_fall = patch.cost < 1 or is_named or any(shapely.intersects(patch.shape, under))
-        plan = self.plan
-        self._state.plan = plan._replace(laid=(*plan.laid, patch), removals=plan.removals + 1)
+        may_fall = patch.cost < 1 or is_named or under
         what = ChangeKind.TERRAIN_CHANGED if may_fall else ChangeKind.TERRAIN_DEARER
-        self._log(what, patch.shape)
+        plan = editing.with_terrain(self.geometry, patch)
+        self._adopt(plan, what, patch.shape.bounds, may_open=self._is_any_barred(under))
 
     def remove_terrain(self, patch: Terrain) -> None:
-        plan, own = self.plan, [n for n, each in enumerate(self.layout.terrain) if each is patch]
-        cleared = tuple(sorted((*plan.cleared, *own)))
-        laid = tuple(each for each in plan.laid if each is not patch)
-        self._state.plan = plan._replace(cleared=cleared, laid=laid, removals=plan.removals + 1)
-        self._log(ChangeKind.TERRAIN_CHANGED, patch.shape)
+        plan = editing.without_terrain(self.geometry, patch)
+        may_open = self._is_any_barred([sort_of(patch)])
+        self._adopt(plan, ChangeKind.TERRAIN_CHANGED, patch.shape.bounds, may_open=may_open)
+
+    def add_door(self, door: LevelDoor) -> None:
+        plan = self.plan._replace(doors=self.geometry.door_set.with_door(door))
+        self._adopt(plan, ChangeKind.DOOR_SHUT, door.shape.bounds)
+        self.door_is_open[door.name] = door.open
+
+    def remove_door(self, name: str) -> None:
+        doors = self.geometry.door_set
+        plan = self.plan._replace(doors=doors.without_door(name))
+        self._adopt(plan, ChangeKind.DOOR_OPENED, doors.named(name).shape.bounds, may_open=True)
+        del self.door_is_open[name]
 
     def set_door(self, name: str, is_open: bool) -> None:
         if self.door_is_open[name] != is_open:
             self.door_is_open[name] = is_open
-            what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
-            self._log(what, self.layout.doors[name].shape)
+            if (door := self.geometry.door_set.named(name)).automatic:
+                self._state.swings += 1
+            else:
+                what = ChangeKind.DOOR_OPENED if is_open else ChangeKind.DOOR_SHUT
+                self._log(what, door.shape.bounds)
+
+    def add_link(self, link: Link) -> None:
+        plan = self.plan._replace(links=(*self.geometry.links, link))
+        self._adopt(plan, ChangeKind.LINK_ADDED, _box_of(link), may_open=True)
+
+    def remove_link(self, link: Link) -> None:
+        """Take out one that is equal to it."""
+        (links := list(self.geometry.links)).remove(link)
+        self._adopt(self.plan._replace(links=tuple(links)), ChangeKind.LINK_REMOVED, _box_of(link))
 
     def changes_since(self, version: int) -> Sequence[GeometryChange] | None:
         """What has happened since then, or None if that is too long ago to say."""
@@ -203,13 +270,16 @@ class Space:
         return self.geometry.solid.given(self.doors)
 
     def walls_blocking(self, blocks: Blocks) -> SpatialHash:
-        """The merged edges of the walls and shut doors that now block, say, sight."""
-        return self.geometry.blocking(blocks).solid.given(self.doors)
+        """The merged edges of the walls and shut doors that now block sight, sound or shots."""
+        return self.geometry.blocking(blocks).solid.given(
+            self.doors_in(self.plan, for_bodies=False)
+        )
 
     @property
     def rules(self) -> RuleIndex:
-        if self._rules.given is not self._access_rules.rules:
-            self._rules = RuleIndex(self._access_rules.rules, self.layout, self._rules)
+        given, known = self._access_rules.rules, self._rules
+        if known.given is not given or (len(given) > 1 and known.locks != self.geometry.locks):
+            self._rules = RuleIndex(given, self.geometry.locks, known)
         return self._rules
 
     @property
@@ -247,16 +317,16 @@ class Space:
         for number in np.unique(canonical).tolist():
             yield rules.rules[number], canonical == number
 
-    def doors_for(self, keys: tuple[str, ...], doors: Doors) -> Doors:
-        """Which doors would let a holder of `keys` through."""
-        if not keys:
+    def doors_for(self, keys: tuple[str, ...], doors: Doors, plan: WallPlan | None = None) -> Doors:
+        """Which doors would let a holder of `keys` through: today's, or those of a plan."""
+        door_set = self.door_set_of(plan or self.plan)
+        if door_set.locks.isdisjoint(keys):
             return doors
-        states = zip(doors, self.layout.doors.values(), strict=True)
-        return tuple(is_open or door.key in keys for is_open, door in states)
+        return tuple((flags_of(doors) | door_set.opened_by(keys)).tolist())
 
     def walls_in(self, ground: ProfileGeometry, keys: tuple[str, ...], doors: Doors) -> SpatialHash:
         """What stops a holder of `keys` there, with the doors as given."""
-        own = self.doors_for(keys, doors)
+        own = self.doors_for(keys, doors, ground.plan)
         return ground.solid.given(doors) if own == doors else ground.solid.unlocked(own)
 
     def walls_for(self, rule: Rule, *, fenced: bool = True) -> SpatialHash:
@@ -287,35 +357,59 @@ class Space:
         """The walkable part of `region` now, were the shape `but_for` not in the way."""
         if region.is_empty:
             return region
-        geometry = self._geometry_for_rule(rule, fenced)
-        doors = zip(self.layout.doors.values(), self.doors_for(rule.keys, self.doors), strict=True)
-        shapes = [wall.shape for wall in geometry.overlays_near(region.bounds)]
-        shapes += [door.shape for door, is_open in doors if not is_open]
-        solids = [shape for shape in shapes if shape is not but_for and shape.intersects(region)]
-        return geometry.walls.floor_within(region).difference(shapely.union_all(solids))
+        geometry, box = self._geometry_for_rule(rule, fenced), region.bounds
+        is_open, walls = self.doors_for(rule.keys, self.doors), geometry.walls
+        solids: list[Any] = [*walls.added_near(box, but_for), *geometry.fences_near(box)]
+        solids += [door for slot, door in walls.door_set.near(box).items() if not is_open[slot]]
+        shapes = [
+            it.shape for it in solids if it.shape is not but_for and it.shape.intersects(region)
+        ]
+        return walls.own_floor_within(region).difference(shapely.union_all(shapes))
 
     def _geometry_of(self, plan: WallPlan) -> Geometry:
-        known = self._geometry
-        if known.plan == plan:
-            return known
-        edges = known.floor_edges if known.plan.removed == plan.removed else None
-        return Geometry(self._builder, plan, self._builder.floor, edges)
+        return self._geometry if self._geometry.plan == plan else Geometry(self._builder, plan)
 
-    def _change_walls(self, plan: WallPlan) -> None:
-        """Adopt a plan, and refit the hashes' cells whenever the edges have doubled."""
-        state = self._state
-        state.plan = plan
-        if len(self.segments) > 2 * state.fitted_to:
-            state.fitted_to = len(self.segments)
-            state.plan = plan._replace(frame=fitting_frame(self.layout.bounds, self.segments["a"]))
+    def _adopt(self, plan: WallPlan, what: ChangeKind, box: Box, may_open: bool = False) -> None:
+        """Make an edited plan the present one, and log the edit.
+
+        Thresholds near it are placed again, and the hashes' cells whenever the edges have doubled.
+        """
+        state, before = self._state, self.geometry
+        plan = plan._replace(merged=plan.merged or before.merged)
+        after = Geometry(self._builder, plan)
+        doors = after.door_set.refitted(box, lambda near: after.floor_within(shapely.box(*near)))
+        has_turned = doors is not after.door_set and len(before.one_way) > 0
+        plan = plan if doors is after.door_set else plan._replace(doors=doors)
+        if may_open or has_turned or what is ChangeKind.WALL_REMOVED:
+            plan = plan._replace(removals=plan.removals + 1)
+        elif what is not ChangeKind.WALL_ADDED:
+            plan = plan._replace(other_edits=plan.other_edits + 1)
+        if after.edge_count > 2 * state.fitted_to:
+            state.fitted_to = after.edge_count
+            plan = plan._replace(frame=fitting_frame(self.layout.bounds, after.segments["a"]))
+        state.plan, self._geometry = plan, Geometry(self._builder, plan)
+        self._log(what, box)
+        if has_turned:
+            self._log(ChangeKind.DOOR_OPENED, padded(box, WIDEST_GAP))
+
+    def _sorts_near(self, patch: Terrain) -> set[IslandSort]:
+        return {each.sort for each in self.geometry.merged.terrain.islands.near(patch.shape.bounds)}
+
+    def _is_any_barred(self, sorts: Collection[IslandSort]) -> bool:
+        """Whether some rule may not enter terrain of one of these sorts."""
+        return any(math.inf in profile.costs_of(sorts) for profile in self.rules.profiles)
 
     def _geometry_for_rule(self, rule: Rule, fenced: bool) -> ProfileGeometry:
         return self.profile_geometry(rule.graph_profile if fenced or rule.profile.flies else None)
 
-    def _log(self, what: ChangeKind, shape: BaseGeometry) -> None:
+    def _log(self, what: ChangeKind, box: Box) -> None:
         state = self._state
-        state.changes = [*state.changes[1 - CHANGES_KEPT :], GeometryChange(what, shape.bounds)]
+        state.changes = [*state.changes[1 - CHANGES_KEPT :], GeometryChange(what, box)]
         state.version += 1
+
+
+def _box_of(link: Link) -> Box:
+    return box_round(np.array([complex(*link.start), complex(*link.end)]))
 
 
 class Collider(NamedTuple):

@@ -1,222 +1,139 @@
 """The walls as they stood at one moment. Nothing here changes once it is made.
 
-A `WallPlan` says which walls stand, and its `Geometry` holds the edges that follow from that.
+A `WallPlan` says what stands, and its `Geometry` holds the edges that follow from that.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from itertools import compress
-from typing import NamedTuple, TypeAlias
-from weakref import WeakKeyDictionary
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import IN_FLIGHT, TerrainProfile
-from footfall.components.level_parts import Layout, Terrain, Wall
-from footfall.components.records import Array, as_pairs
+from footfall.components.level_parts import Layout, Link, Wall
+from footfall.components.records import Array
 from footfall.systems.memory_limits import ArrayCache
-from footfall.systems.spatial.cell_grid import Box, CellGrid, inside, padded
-from footfall.systems.spatial.hashing import ENTRY, SpatialHash, hash_segments
-from footfall.systems.spatial.outlines import Blocks, box_round, joined, outline, trimmed
-from footfall.systems.spatial.terrain import Surface, VisiblePatch
-from footfall.systems.spatial.thresholds import NO_THRESHOLDS, thresholds_of
-
-Doors: TypeAlias = tuple[bool, ...]  # whether each is open, in the level's order
+from footfall.systems.spatial import islands, terrain
+from footfall.systems.spatial.cell_grid import Box, meeting, padded
+from footfall.systems.spatial.door_set import Doors, door_set_of, flags_of
+from footfall.systems.spatial.hashing import ENTRY, SpatialHash
+from footfall.systems.spatial.islands import Island, Islands, IslandSort
+from footfall.systems.spatial.level_floor import (
+    FLOOR_KINDS,
+    OWN_SORT,
+    FloorEdits,
+    LevelFloor,
+    floor_of,
+)
+from footfall.systems.spatial.outlines import Blocks, blocks_of, box_round, joined, trimmed
+from footfall.systems.spatial.rehashing import EdgeList, Rehasher
+from footfall.systems.spatial.terrain import Surface
+from footfall.systems.spatial.thresholds import NO_THRESHOLDS
+from footfall.systems.spatial.wall_plan import CarvedWall, MergedGround, WallPlan
 
 _FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
-_TOUCHING = 1e-6  # m; well above the rounding of a vertex where two walls cross
+_OVERLAP = 1e-3  # m by which a window reaches past a piece, and what is relaid past the window
+_FLOOR_FOR = {Blocks.FLIGHT: Blocks.SIGHT, Blocks.SHOTS: Blocks.WALKING}
 
 
-class WallPlan(NamedTuple):
-    """How the walls and terrain differ from the level's."""
+class Pieces:
+    """Walls or patches, to be found by their bounds."""
 
-    removed: tuple[int, ...]  # the numbers of the level's own walls that are gone
-    added: tuple[Wall, ...]
-    frame: CellGrid  # of the spatial hashes, which decides the order that kernels meet walls in
-    removals: int  # so far, of either sort of wall; any change of terrain counts as one
-    cleared: tuple[int, ...] = ()  # the numbers of the level's own patches that are gone
-    laid: tuple[Terrain, ...] = ()
+    def __init__(self, parts: Sequence[Any]) -> None:
+        shapes = np.fromiter(map(attrgetter("shape"), parts), object, len(parts))
+        self._parts, self._boxes = parts, shapely.bounds(shapes).reshape(-1, 4)
 
-    @property
-    def serial(self) -> tuple[int, int]:
-        """A key that tells apart the plans of one run."""
-        return len(self.added), self.removals
-
-    def has_terrain_of(self, other: "WallPlan") -> bool:
-        return (self.cleared, self.laid) == (other.cleared, other.laid)
-
-    def terrain(self, layout: Layout) -> tuple[Terrain, ...]:
-        gone = set(self.cleared)
-        own = (patch for number, patch in enumerate(layout.terrain) if number not in gone)
-        return *own, *self.laid
+    def near(self, box: Box, gone: Sequence[int] = ()) -> list[Any]:
+        """Those whose bounds meet `box`, in order, but for those with some numbers."""
+        numbers = set(meeting(self._boxes, box)).difference(gone)
+        return [self._parts[number] for number in sorted(numbers)]
 
 
-def floor_of(bounds: Box, walls: Iterable[Wall | VisiblePatch]) -> BaseGeometry:
-    """The ground inside `bounds` that is not wall."""
-    shapes = [wall.shape for wall in walls]
-    return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))
+def windows_round(shape: BaseGeometry, within: Box) -> tuple[BaseGeometry, BaseGeometry]:
+    """Where ground is relaid when a piece goes, and the little more that pieces are cut to."""
+    inner, outer = (shapely.box(*padded(shape.bounds, it * _OVERLAP)) for it in (1, 2))
+    limit = shapely.box(*within)
+    if limit.contains(outer):
+        return inner, outer
+    return inner.intersection(limit), outer.intersection(shapely.box(*padded(within, _OVERLAP)))
 
 
-class _Cluster(NamedTuple):
-    """Walls that touch. All those that touch the level's rim are one cluster."""
-
-    members: list[int]
-    has_rim: bool
-    edges: Array  # the numbers of those that it has in the whole level's outline
-
-
-class _Remainder(NamedTuple):
-    """What is left of a cluster's outline."""
-
-    gone: list[int]  # walls
-    lost: Array  # the numbers of edges in the whole level's outline
-    gained: Array
-
-
-class Floor:
-    """The ground between those of a level's own walls that block one thing, such as sight.
-
-    Only a cluster that has lost a wall is merged again. The outline depends on which walls are
-    gone, and not on the order that they went in. Edges that two outlines share come in the same
-    order in both, so kernels round alike there.
-    """
-
-    def __init__(self, layout: Layout, blocks: Blocks, shape: BaseGeometry | None = None) -> None:
-        self._bounds, self._walls, self.blocks = layout.bounds, layout.walls, blocks
-        own = set(walls := self.among(layout.walls))
-        self.shape = floor_of(layout.bounds, walls) if shape is None else shape
-        self._edges = outline(self.shape)
-        self._shapes = np.array([it.shape if it in own else None for it in layout.walls], object)
-        self.tree, self._boxes = shapely.STRtree(self._shapes), shapely.bounds(self._shapes)
-        self._clusters: dict[int, _Cluster] = {}  # by each member
-        self._remainders: dict[int, _Remainder] = {}  # the latest, by first member
-
-    def among(self, walls: Iterable[Wall]) -> list[Wall]:
-        """Those of `walls` that block what this floor's walls do."""
-        takes_glass = self.blocks in Blocks.GLASS
-        return [wall for wall in walls if takes_glass or not wall.see_through]
-
-    def edges(self, removed: Iterable[int]) -> Array:
-        """The outline, without the walls with these numbers."""
-        is_kept, remade = np.ones(len(self._edges), np.bool_), []
-        for first, gone in self._by_cluster(removed).items():
-            remainder = self._remainder(first, gone)
-            is_kept[remainder.lost] = False
-            remade.append(remainder.gained)
-        return joined([self._edges.compress(is_kept), *remade])
-
-    def differences(self, removed: Iterable[int], others: Iterable[int]) -> Iterator[Array]:
-        """For each cluster, the ends of the edges that only one of two outlines has."""
-        these, those = self._by_cluster(removed), self._by_cluster(others)
-        for first in sorted(these | those):
-            if these.get(first) != those.get(first):
-                one, other = (self._remainder(first, it.get(first, [])) for it in (those, these))
-                odd = set(_keys(one.gained)) ^ set(_keys(other.gained))
-                odd.update(_keys(self._edges.take(np.setxor1d(one.lost, other.lost, True))))
-                yield np.array([edge[:2] for edge in odd]).ravel()
-
-    def _by_cluster(self, removed: Iterable[int]) -> dict[int, list[int]]:
-        gone: dict[int, list[int]] = {}
-        for number in sorted(each for each in removed if self._shapes[each] is not None):
-            if number not in self._clusters:
-                cluster = self._cluster_round(number)
-                self._clusters |= dict.fromkeys(cluster.members, cluster)
-            gone.setdefault(self._clusters[number].members[0], []).append(number)
-        return dict(sorted(gone.items()))
-
-    def _remainder(self, first: int, gone: list[int]) -> _Remainder:
-        cluster, known = self._clusters[first], self._remainders.get(first)
-        if not gone:
-            return _Remainder(gone, cluster.edges[:0], joined([]))
-        if known is not None and known.gone == gone:
-            return known
-        standing = sorted(set(cluster.members) - set(gone))
-        if cluster.has_rim:
-            edges = outline(floor_of(self._bounds, [self._walls[each] for each in standing]))
-        elif standing:
-            edges = outline(shapely.union_all(self._shapes[standing]), solid=True)
-        else:
-            edges = joined([])
-        before, after = _keys(self._edges.take(cluster.edges)), _keys(edges)
-        were, are = set(before), set(after)
-        lost = cluster.edges.compress([key not in are for key in before])
-        gained = edges.compress([key not in were for key in after])
-        gained = gained.take(np.lexsort((gained["b"], gained["a"])))
-        self._remainders[first] = _Remainder(gone, lost, gained)
-        return self._remainders[first]
-
-    def _cluster_round(self, number: int) -> _Cluster:
-        inner = padded(self._bounds, -_TOUCHING)
-        reaches_out = (self._boxes[:, :2] <= inner[:2]) | (self._boxes[:, 2:] >= inner[2:])
-        on_rim = reaches_out[:, 0] | reaches_out[:, 1]
-        is_member, newest = np.zeros(len(self._walls), np.bool_), np.array([number])
-        while len(newest):
-            is_member[newest] = True
-            is_reached = on_rim & on_rim[newest].any()
-            is_reached[self.tree.query(self._shapes[newest], "dwithin", _TOUCHING)[1]] = True
-            newest = np.flatnonzero(is_reached & ~is_member)
-        has_rim = bool(on_rim[is_member].any())
-        members = np.flatnonzero(is_member).tolist()
-        return _Cluster(members, has_rim, self._edges_of(is_member, has_rim))
-
-    def _edges_of(self, is_member: Array, has_rim: bool) -> Array:
-        """The numbers of a cluster's edges. A ring is wholly its or not, so one vertex tells."""
-        opens_ring = self._edges["a"] != np.roll(self._edges["b"], 1)
-        opens_ring[:1] = True
-        vertices, boxes = self._edges["a"][opens_ring], self._boxes[is_member]
-        extent = (*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0))
-        rings = np.flatnonzero(inside(vertices, padded(extent, _TOUCHING)))
-        points = np.asarray(shapely.points(as_pairs(vertices[rings])))
-        _, ring = shapely.STRtree(points).query(self._shapes[is_member], "dwithin", _TOUCHING / 4)
-        is_ours = ~inside(vertices, padded(self._bounds, -_TOUCHING / 4)) & has_rim
-        is_ours[rings[ring]] = True
-        return np.flatnonzero(is_ours[np.cumsum(opens_ring) - 1])
-
-
-def _keys(edges: Array) -> list[tuple[complex, ...]]:
-    return list(zip(*(edges[name].tolist() for name in ("a", "b", "before")), strict=True))
+def piece_of(wall: Wall, bounds: Box) -> Island:
+    return Island(trimmed(wall.shape, bounds), IslandSort(int(blocks_of(wall))))
 
 
 class GeometryBuilder:
     """Holds what the geometries of one level share."""
 
     def __init__(self, layout: Layout, shape: BaseGeometry) -> None:
-        self.layout, self.floor = layout, Floor(layout, Blocks.WALKING, shape)
-        shapes = [trimmed(door.shape, layout.bounds) for door in layout.doors.values()]
-        doors = [outline(shape, solid=True) for shape in shapes]
-        self.door_edges = joined(doors, owner=range(len(doors)))
-        self.thresholds = thresholds_of(layout, shape)
-        self.one_way = self.thresholds[self.thresholds["is_one_way"]]
-        self.has_glass = any(wall.see_through for wall in layout.walls)
-        self._outlines: WeakKeyDictionary[Wall, Array] = WeakKeyDictionary()
+        self.layout, self.hashes = layout, Rehasher()
+        self.doors = door_set_of(layout.doors.values(), layout.bounds, shape)
+        self.links = tuple(layout.links)
+        self._floors = {Blocks.WALKING: LevelFloor(layout, Blocks.WALKING, shape)}
+        self._sorts = {(each.see_through, each.hear_through): each for each in layout.walls}
         self._surface: Surface | None = None  # the latest
+        self._unedited: tuple[WallPlan, MergedGround] | None = None  # likewise
 
     @cached_property
-    def opaque_floor(self) -> Floor:
-        return Floor(self.layout, Blocks.SIGHT, None if self.has_glass else self.floor.shape)
+    def walls(self) -> Pieces:
+        return Pieces(self.layout.walls)
 
-    def outline_of(self, wall: Wall) -> Array:
-        if (edges := self._outlines.get(wall)) is None:
-            edges = outline(trimmed(wall.shape, self.layout.bounds), solid=True)
-            self._outlines[wall] = edges
-        return edges
+    @cached_property
+    def patches(self) -> Pieces:
+        return Pieces(self.layout.terrain)
+
+    @cached_property
+    def wall_numbers(self) -> dict[Wall, int]:
+        return {wall: number for number, wall in enumerate(self.layout.walls)}
+
+    @cached_property
+    def patch_numbers(self) -> dict[int, int]:
+        """By identity, since patches that are alike are equal."""
+        return {id(patch): number for number, patch in enumerate(self.layout.terrain)}
+
+    def floor(self, blocks: Blocks) -> LevelFloor:
+        """That for one of the `FLOOR_KINDS`. It is the one for walking if no wall differs."""
+        if blocks not in self._floors:
+            is_usual = all(blocks in blocks_of(each) for each in self._sorts.values())
+            floor = self._floors[Blocks.WALKING] if is_usual else LevelFloor(self.layout, blocks)
+            self._floors[blocks] = floor
+        return self._floors[blocks]
+
+    def merged(self, plan: WallPlan) -> MergedGround:
+        if plan.merged is not None:
+            return plan.merged
+        if self._unedited is None or self._unedited[0] != plan:
+            self._unedited = plan, self._merge_all(plan)
+        return self._unedited[1]
 
     def surface_of(self, plan: WallPlan) -> Surface:
-        patches, known = plan.terrain(self.layout), self._surface
-        if known is None or known.patches != patches:
-            known = self._surface = Surface(self.layout.bounds, patches, known)
+        layer, known = self.merged(plan).terrain, self._surface
+        if known is None or known.layer is not layer:
+            known = self._surface = Surface(plan.terrain(self.layout), layer, self.hashes)
         return known
+
+    def _merge_all(self, plan: WallPlan) -> MergedGround:
+        bounds, patches = self.layout.bounds, plan.terrain(self.layout)
+        walls = islands.merged(piece_of(wall, bounds) for wall in plan.added)
+        shapes = np.array([trimmed(patch.shape, bounds) for patch in patches], object)
+        shown = islands.merged(terrain.visible_parts(patches, shapes))
+        layer = terrain.layer_of(Islands(tuple(shown)), bounds)
+        merged = MergedGround((FloorEdits(),) * len(FLOOR_KINDS), Islands(tuple(walls)), layer)
+        for number in plan.removed:
+            left = Geometry(self, plan._replace(merged=merged))
+            merged = merged._replace(floors=left.floors_without(self.layout.walls[number].shape))
+        return merged
 
 
 class Barriers:
     """A hash of walls and doors. Doors are switched on a copy, which no earlier reader sees."""
 
-    def __init__(self, frame: CellGrid, segments: Array) -> None:
-        self.all_shut = hash_segments(frame, segments)
-        self._door_entries = np.flatnonzero(self.all_shut.entries["owner"] >= 0)
+    def __init__(self, all_shut: SpatialHash) -> None:
+        self.all_shut = all_shut
         self._latest: tuple[Doors, SpatialHash] | None = None
         self._unlocked: ArrayCache[SpatialHash] = ArrayCache(lambda made: made.entries.nbytes)
 
@@ -236,8 +153,14 @@ class Barriers:
             self._unlocked[doors] = self._switched(doors)
         return self._unlocked[doors]
 
+    @cached_property
+    def _door_entries(self) -> Array:
+        return np.flatnonzero(self.all_shut.entries["owner"] >= 0)
+
     def _switched(self, doors: Doors) -> SpatialHash:
-        is_shut = ~np.array(doors, np.bool_)[self.all_shut.entries["owner"][self._door_entries]]
+        if not any(doors):
+            return self.all_shut
+        is_shut = ~flags_of(doors)[self.all_shut.entries["owner"][self._door_entries]]
         return self._weighted(is_shut) if is_shut.any() else self.all_open
 
     def _weighted(self, weights: Array) -> SpatialHash:
@@ -251,123 +174,204 @@ class Barriers:
 class Geometry:
     """The walls and doors of one plan that block walking; `blocking` gives those for the rest.
 
-    The level's own walls are merged. Added walls and doors are outlines laid over them.
+    The level's own walls are merged, and so are the added ones. Those and the doors are outlines
+    laid over the first.
     """
 
     def __init__(
-        self, builder: GeometryBuilder, plan: WallPlan, floor: Floor, edges: Array | None = None
+        self, builder: GeometryBuilder, plan: WallPlan, blocks: Blocks = Blocks.WALKING
     ) -> None:
-        self._builder, self._floor, self.plan, self.layout = builder, floor, plan, builder.layout
-        self.floor_edges = floor.edges(plan.removed) if edges is None else edges
-        self.added, self.outline_of = floor.among(plan.added), builder.outline_of
-        added = map(builder.outline_of, self.added)
-        self.segments = joined([self.floor_edges, *added, builder.door_edges])
-        self.thresholds, self.one_way = builder.thresholds, builder.one_way  # the latter are some
-        self.has_glass = builder.has_glass or any(wall.see_through for wall in plan.added)
+        self.builder, self.plan, self.layout, self._blocks = builder, plan, builder.layout, blocks
+        self.merged, self._floor = builder.merged(plan), builder.floor(blocks)
+        self._edits = self.merged.floors[FLOOR_KINDS.index(blocks)]
+        self.door_set = builder.doors if plan.doors is None else plan.doors
+        self.links = builder.links if plan.links is None else plan.links
+        self.doors, self.thresholds = self.door_set.members, self.door_set.thresholds
+        self.one_way = self.door_set.one_way  # some of those
+        self._others: dict[Blocks, Geometry | None] = {}  # None for this itself
         self._last_cut: tuple[BaseGeometry, BaseGeometry] | None = None
 
     def blocking(self, blocks: Blocks) -> "Geometry":
         """The same plan, with only the walls that block this."""
-        return self._opaque if self.has_glass and blocks not in Blocks.GLASS else self
+        if (blocks := _FLOOR_FOR.get(blocks, blocks)) not in self._others:
+            other = Geometry(self.builder, self.plan, blocks)
+            is_same = other._floor is self._floor and other._are_counted.all()
+            self._others[blocks] = None if is_same else other
+        return self._others[blocks] or self
+
+    @property
+    def door_slots(self) -> dict[str, int]:
+        """By name."""
+        return self.door_set.slots
+
+    @cached_property
+    def locks(self) -> frozenset[str]:
+        """The keys that some door or link has."""
+        return self.door_set.locks | {each.key for each in self.links if each.key is not None}
+
+    @cached_property
+    def island_edges(self) -> Array:
+        """Those of the walls that have been edited or added."""
+        walls = self.merged.walls
+        added = walls.edges if self._are_counted.all() else walls.edges_of(self._are_counted)
+        return joined([self._floor.loose_edges(self._edits), added])
+
+    @cached_property
+    def edges(self) -> EdgeList:
+        """Every edge of every wall and door."""
+        loose = joined([self.island_edges, self.door_set.edges])
+        return EdgeList(self._floor.fixed_edges(self._edits), loose)
+
+    @property
+    def edge_count(self) -> int:
+        """About how many those are, found without listing them."""
+        parts = self._edits.islands, self.merged.walls, self.door_set
+        return len(self._floor.fixed_edges(self._edits)) + sum(len(each.edges) for each in parts)
+
+    @cached_property
+    def segments(self) -> Array:
+        """`edges` as one array, in no settled order."""
+        return joined(self.edges)
 
     @cached_property
     def solid(self) -> Barriers:
-        return Barriers(self.plan.frame, self.segments)
+        return Barriers(self.hash_of(self.edges, self._blocks))
 
     @cached_property
     def surface(self) -> Surface:
-        return self._builder.surface_of(self.plan)
+        return self.builder.surface_of(self.plan)
 
     @cached_property
     def all_walls(self) -> tuple[Wall, ...]:
-        return *self._standing(range(len(self.layout.walls))), *self.added
+        return self.plan.walls(self.layout)
+
+    @cached_property
+    def carved(self) -> dict[Wall, CarvedWall]:
+        """The `CarvedWall` for each that has one."""
+        return dict(zip(map(attrgetter("wall"), self.plan.carved), self.plan.carved, strict=True))
 
     @cached_property
     def floor_bounds(self) -> Box:
-        return box_round(self.floor_edges["a"]) if len(self.floor_edges) else self.layout.bounds
+        if self._edits.opened or not len(edges := self.edges.fixed):
+            return self.layout.bounds
+        return box_round(edges["a"])
+
+    def hash_of(self, edges: EdgeList, role: Hashable) -> SpatialHash:
+        return self.builder.hashes.hash_of(role, self.plan.frame, edges)
 
     def floor_within(self, region: BaseGeometry) -> BaseGeometry:
+        """The part of `region` that the walls leave."""
+        added = [each.shape for each in self.added_near(region.bounds)]
+        floor = self.own_floor_within(region)
+        return floor.difference(shapely.disjoint_subset_union_all(added)) if added else floor
+
+    def own_floor_within(self, region: BaseGeometry) -> BaseGeometry:
         """The part of `region` that the level's own walls leave."""
         if self._last_cut is None or self._last_cut[0] is not region:
-            near = self.standing_near(region.bounds)
-            is_few = len(near) <= _FEW_WALLS < len(self.layout.walls)
-            floor = floor_of(self.layout.bounds, near) if is_few else self._whole_floor
-            self._last_cut = region, floor.intersection(region)
+            near = self.own_near(region.bounds) if len(self.layout.walls) > _FEW_WALLS else None
+            if near is not None and len(near) <= _FEW_WALLS:
+                floor = floor_of(self.layout.bounds, near).intersection(region)
+            else:
+                floor = self._floor.within(self._edits, region)
+            self._last_cut = region, floor
         return self._last_cut[1]
 
-    def standing_near(self, box: Box) -> list[Wall]:
-        """Those of the level's own walls that still stand, and whose bounds meet `box`."""
-        return self._standing(sorted(self._floor.tree.query(shapely.box(*box)).tolist()))
+    def added_near(self, box: Box, but_for: object = None) -> list[Wall | Island]:
+        """The added walls whose bounds meet `box`: as islands, unless one shape is left out."""
+        if but_for is None:
+            return [each for each in self.merged.walls.near(box) if each.sort.blocks & self._blocks]
+        walls = Pieces(self.plan.added).near(box)
+        return self._parts_near([each for each in walls if each.shape is not but_for], box)
 
-    def differences(self, other: "Geometry") -> list[Box]:
-        """Boxes outside which the two have the same edges and the same ground."""
-        ours, theirs = self.plan, other.plan
-        shared = set(ours.added) & set(theirs.added)
-        odd = [wall for wall in (*ours.added, *theirs.added) if wall not in shared]
-        points = [self.outline_of(wall)["a"] for wall in odd]
-        if ours.removed != theirs.removed:
-            points += self._floor.differences(ours.removed, theirs.removed)
-        return [box_round(each) for each in points if len(each)]
+    def own_near(self, box: Box) -> list[Wall | Island]:
+        """What is left of the level's own walls, where its bounds meet `box`."""
+        return self._parts_near(self.builder.walls.near(box, self.plan.removed), box)
 
-    def _standing(self, numbers: Iterable[int]) -> list[Wall]:
-        gone = set(self.plan.removed)
-        return self._floor.among(self.layout.walls[each] for each in numbers if each not in gone)
+    def parts_of(self, wall: Wall, box: Box) -> Sequence[Wall | Island]:
+        """The wall; or if it has been carved, those of its parts whose bounds meet `box`."""
+        return self.carved[wall].parts.near(box) if wall in self.carved else [wall]
+
+    def floors_without(self, shape: BaseGeometry) -> tuple[FloorEdits, ...]:
+        """The floors' edits, relaid where a wall of the level's has been taken out of the plan."""
+        window, reach = windows_round(shape, self.layout.bounds)
+        made: dict[LevelFloor, FloorEdits] = {}
+        for blocks, edits in zip(FLOOR_KINDS, self.merged.floors, strict=True):
+            if (floor := self.builder.floor(blocks)) not in made and window.area > 0:
+                near = Geometry(self.builder, self.plan, blocks).own_near(reach.bounds)
+                pieces = [Island(each.shape.intersection(reach), OWN_SORT) for each in near]
+                edits = floor.opened(edits, reach)
+                made[floor] = edits._replace(islands=edits.islands.relaid(window, pieces))
+            made.setdefault(floor, edits)
+        return tuple(made[self.builder.floor(blocks)] for blocks in FLOOR_KINDS)
+
+    def _parts_near(self, walls: list[Wall], box: Box) -> list[Wall | Island]:
+        counted = (wall for wall in walls if self._blocks in blocks_of(wall))
+        return [part for wall in counted for part in self.parts_of(wall, box)]
 
     @cached_property
-    def _opaque(self) -> "Geometry":
-        return Geometry(self._builder, self.plan, self._builder.opaque_floor)
-
-    @cached_property
-    def _whole_floor(self) -> BaseGeometry:
-        if not self.plan.removed:
-            return self._floor.shape
-        return floor_of(self.layout.bounds, self._standing(range(len(self.layout.walls))))
+    def _are_counted(self) -> Array:
+        """A mask of the islands of added walls that block what this geometry's do."""
+        return np.asarray(self.merged.walls.summary["blocks"] & int(self._blocks) != 0)
 
 
 class ProfileGeometry:
     """The walls and terrain of one moment, as agents with one terrain profile find them.
 
     Ground of infinite cost is fenced off like a wall. With no profile, there are the real walls
-    and no terrain or one-way doors, as there are for crates and sound.
+    and no terrain, links or one-way doors, as there are for crates and sound.
     """
 
     def __init__(self, geometry: Geometry, profile: TerrainProfile | None) -> None:
-        self.geometry, self.layout, surface = geometry, geometry.layout, geometry.surface
+        self.geometry, self.layout, self._profile = geometry, geometry.layout, profile
         self.walls = geometry.blocking(Blocks.FLIGHT) if profile and profile.flies else geometry
         self.one_way = NO_THRESHOLDS if profile is None else geometry.one_way
-        costs = (profile or IN_FLIGHT).costs_of(surface.patches)
-        self.terrain_costs = surface.borders_for(costs)
-        self.fences = list(compress(surface.visible_parts, map(math.isinf, costs)))
-        self._overlays: list[Wall | VisiblePatch] = [*self.walls.added, *self.fences]
+        self.links: tuple[Link, ...] = () if profile is None else geometry.links
+        self._costs = (profile or IN_FLIGHT).costs_of(geometry.surface.sorts)
+        self._has_fences = math.inf in self._costs
 
     @property
     def plan(self) -> WallPlan:
         return self.geometry.plan
 
     @cached_property
-    def segments(self) -> Array:
+    def terrain_costs(self) -> terrain.TerrainBorders:
+        return self.geometry.surface.borders_for(self._costs, self._profile)
+
+    @cached_property
+    def edges(self) -> EdgeList:
         """Every edge of every wall, door and fence."""
-        walls = self.walls.segments
-        return joined([walls, *(part.fence for part in self.fences)]) if self.fences else walls
+        if not self._has_fences:
+            return self.walls.edges
+        fences = self.geometry.surface.edges_of(np.isinf(self._costs), fenced=True)
+        return self.walls.edges._replace(loose=joined([self.walls.edges.loose, fences]))
+
+    @cached_property
+    def segments(self) -> Array:
+        """`edges` as one array, in no settled order."""
+        return joined(self.edges) if self._has_fences else self.walls.segments
 
     @cached_property
     def solid(self) -> Barriers:
-        return Barriers(self.plan.frame, self.segments) if self.fences else self.walls.solid
+        if not self._has_fences:
+            return self.walls.solid
+        return Barriers(self.geometry.hash_of(self.edges, self._profile))
 
-    def walls_near(self, box: Box) -> list[Wall | VisiblePatch]:
-        return [*self.walls.standing_near(box), *self.overlays_near(box)]
+    def walls_near(self, box: Box) -> list[Wall | Island]:
+        """The walls and fences whose bounds meet `box`."""
+        return [*self.walls.own_near(box), *self.walls.added_near(box), *self.fences_near(box)]
 
-    def overlays_near(self, box: Box) -> list[Wall | VisiblePatch]:
-        """The added walls and the fences whose bounds meet `box`."""
-        near = self._overlay_tree.query(shapely.box(*box)).tolist() if self._overlays else ()
-        return [self._overlays[index] for index in sorted(near)]
+    def fences_near(self, box: Box) -> list[Island]:
+        """The islands that it may not enter, and whose bounds meet `box`."""
+        if not self._has_fences:
+            return []
+        near = self.geometry.merged.terrain.islands.near(box)
+        costs = (self._profile or IN_FLIGHT).costs_of(each.sort for each in near)
+        return [each for each, cost in zip(near, costs, strict=True) if cost == math.inf]
 
     def differences(self, other: "ProfileGeometry") -> list[Box]:
-        """Boxes outside which the two have the same edges and the same ground."""
-        shared = set(self.fences) & set(other.fences)
-        odd = [part.fence["a"] for part in (*self.fences, *other.fences) if part not in shared]
-        return self.walls.differences(other.walls) + [box_round(it) for it in odd if len(it)]
-
-    @cached_property
-    def _overlay_tree(self) -> shapely.STRtree:
-        return shapely.STRtree([each.shape for each in self._overlays])
+        """Boxes outside which the two have the same edges, thresholds and ground."""
+        boxes = self.edges.differences(other.edges)
+        if self.one_way is not other.one_way:
+            odd = set(self.one_way.tolist()) ^ set(other.one_way.tolist())
+            boxes += sorted(box_round(np.array(line[:2])) for line in odd)
+        return boxes

@@ -1,9 +1,11 @@
 """The terrain at one moment, and what it costs to walk over. Later patches lie on top."""
 
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -14,9 +16,11 @@ from footfall.components.records import Array, Floats, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.memory_limits import ArrayCache
 from footfall.systems.spatial import hashing
-from footfall.systems.spatial.cell_grid import Box, cell_of, rows_along
+from footfall.systems.spatial.cell_grid import Box, CellGrid, cell_of, rows_along
 from footfall.systems.spatial.hashing import Outlines, SpatialHash, entries_along, hash_of
-from footfall.systems.spatial.outlines import joined, outline, trimmed
+from footfall.systems.spatial.islands import Island, Islands, IslandSort, united, without
+from footfall.systems.spatial.outlines import joined
+from footfall.systems.spatial.rehashing import NO_EDGES, EdgeList, Rehasher
 from footfall.systems.spatial.vectors import TOLERANCE, cross, length
 from footfall.systems.spatial.walls import winding
 
@@ -24,19 +28,41 @@ from footfall.systems.spatial.walls import winding
 _OFF_BORDER = 0.7548776662e-7 + 0.5698402910e-7j
 
 
-@dataclass(frozen=True)
-class VisiblePatch:
-    """The part of a patch that no later one covers. To those who may not enter, it is a wall."""
+# Weights are rounded so that their sums are exact, and so no price depends on far-off borders.
+_WEIGHT_BITS, _MOST_EXACT_WEIGHT = 46, 2.0**14
 
-    shape: BaseGeometry
 
-    @cached_property
-    def edges(self) -> Array:
-        return outline(self.shape)
+class TerrainLayer(NamedTuple):
+    """The terrain that shows, as islands."""
 
-    @cached_property
-    def fence(self) -> Array:
-        return outline(self.shape, solid=True)
+    islands: Islands
+    frame: CellGrid  # of the hashes of its borders
+    fitted_to: int  # how many edges there were when that was chosen
+
+    def holding(self, islands: Islands, bounds: Box) -> "TerrainLayer":
+        """With other islands. The frame is fitted again whenever the edges have doubled."""
+        if len(islands.edges) > 2 * self.fitted_to:
+            return layer_of(islands, bounds)
+        return self._replace(islands=islands)
+
+
+def layer_of(islands: Islands, bounds: Box) -> TerrainLayer:
+    frame = hashing.fitting_frame(bounds, islands.edges["a"])
+    return TerrainLayer(islands, frame, len(islands.edges))
+
+
+def sort_of(patch: Terrain) -> IslandSort:
+    return IslandSort(0, patch.cost, patch.name, patch.speed)
+
+
+def visible_parts(patches: Sequence[Terrain], shapes: Array) -> list[Island]:
+    """What later patches of other sorts leave of each. `shapes` are theirs, or parts of those."""
+    sorts, above = [*map(sort_of, patches)], defaultdict[int, list[BaseGeometry]](list)
+    for lower, upper in sorted(shapely.STRtree(shapes).query(shapes).T.tolist()):
+        if upper > lower and sorts[upper] != sorts[lower]:
+            above[lower].append(shapes[upper])
+    left = [without(it, united(above[n])) if n in above else it for n, it in enumerate(shapes)]
+    return [*map(Island, left, sorts)]
 
 
 class TerrainBorders(NamedTuple):
@@ -45,46 +71,66 @@ class TerrainBorders(NamedTuple):
     borders: Array
     hashed: SpatialHash
     least: float  # of the values, plain ground's included
+    is_exact: bool  # whether sums of its weights are
 
-    def is_same_as(self, other: "TerrainBorders") -> bool:
-        return self is other or np.array_equal(self.borders, other.borders)
+    @property
+    def edges(self) -> EdgeList:
+        return EdgeList(NO_EDGES, self.borders)
 
 
 class Surface:
-    """The patches of terrain, and the part of each that shows."""
+    """The patches of terrain, and the islands of them that show."""
 
-    def __init__(self, bounds: Box, patches: tuple[Terrain, ...], earlier: Self | None) -> None:
-        self._bounds, self.patches = bounds, patches
+    def __init__(self, patches: tuple[Terrain, ...], layer: TerrainLayer, hashes: Rehasher) -> None:
+        self.patches, self.layer, self._hashes = patches, layer, hashes
         self._borders: ArrayCache[TerrainBorders] = ArrayCache(lambda it: it.hashed.entries.nbytes)
-        # By the identities of a patch and those over it, which `patches` keeps alive.
-        self._known: dict[tuple[int, ...], VisiblePatch] = {}
-        self.visible_parts: list[VisiblePatch] = []
-        shapes = np.array([patch.shape for patch in patches], object)
-        above: list[list[Terrain]] = [[] for _ in patches]  # later ones whose bounds meet its own
-        for lower, upper in sorted(shapely.STRtree(shapes).query(shapes).T.tolist()):
-            if upper > lower:
-                above[lower].append(patches[upper])
-        for patch, covers in zip(patches, above, strict=True):
-            key = id(patch), *map(id, covers)
-            if (part := earlier._known.get(key) if earlier else None) is None:
-                over = shapely.union_all([each.shape for each in covers])
-                part = VisiblePatch(trimmed(patch.shape, bounds).difference(over))
-            self._known[key] = part
-            self.visible_parts.append(part)
+        numbers: dict[IslandSort, int] = {}
+        members = layer.islands.members
+        self.sort_numbers = np.array(
+            [numbers.setdefault(it.sort, len(numbers)) for it in members], int
+        )
+        self.sorts = list(numbers)
 
     @cached_property
     def terrain_speeds(self) -> TerrainBorders:
-        return self.borders_for(tuple(patch.speed for patch in self.patches))
+        return self.borders_for(tuple(sort.speed for sort in self.sorts), "speed")
 
-    def borders_for(self, values: tuple[float, ...]) -> TerrainBorders:
-        """The borders for a value on each patch. An infinite one has none: nobody crosses it."""
+    def borders_for(self, values: tuple[float, ...], role: Hashable) -> TerrainBorders:
+        """The borders for a value on each sort. An infinite one has none: nobody crosses it."""
         if values not in self._borders:
-            counted = [number for number, value in enumerate(values) if value not in (1, math.inf)]
-            outlines = [self.visible_parts[number].edges for number in counted]
-            borders = joined(outlines, weight=[values[number] - 1 for number in counted])
-            hashed = hashing.hash_to_fit(self._bounds, borders)
-            self._borders[values] = TerrainBorders(borders, hashed, min([1.0, *values]))
+            weights, is_exact = _rounded(np.where(np.isinf(values), 0.0, np.subtract(values, 1.0)))
+            borders = self.edges_of(weights != 0.0, weight=weights)
+            hashed = self.hash_of(borders, role)
+            least = 1.0 + float(weights.min(initial=0.0))
+            self._borders[values] = TerrainBorders(borders, hashed, least, is_exact)
         return self._borders[values]
+
+    def edges_of(self, is_chosen: Array, *, fenced: bool = False, **labels: Array) -> Array:
+        """Those of the sorts in a mask. `weight=` or `owner=` gives that field for each sort."""
+        islands, is_among = self.layer.islands, is_chosen[self.sort_numbers]
+        if not is_among.any():
+            return NO_EDGES
+        if fenced:
+            edges = joined([each.fence for each in compress(islands.members, is_among.tolist())])
+        else:
+            edges = islands.edges_of(is_among)
+        for name, values in labels.items():
+            counts = islands.summary["edges"][is_among]
+            edges[name] = values[self.sort_numbers[is_among]].repeat(counts)
+        return edges
+
+    def hash_of(self, borders: Array, role: Hashable) -> SpatialHash:
+        return self._hashes.hash_of(
+            ("terrain", role), self.layer.frame, EdgeList(NO_EDGES, borders)
+        )
+
+
+def _rounded(weights: Array) -> tuple[Array, bool]:
+    """The weights as whole multiples of one small step, unless they differ too much for that."""
+    if (largest := np.abs(weights).max(initial=1.0)) > _MOST_EXACT_WEIGHT:
+        return weights, False
+    step = math.ldexp(1.0, math.frexp(largest)[1] - _WEIGHT_BITS)
+    return np.round(weights / step) * step, True
 
 
 @inline

@@ -10,11 +10,11 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import Layout, LevelDoor
+from footfall.components.level_parts import LevelDoor
 from footfall.components.records import POINT, Array, Flags, Points, Record, as_points, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import padded
-from footfall.systems.spatial.outlines import polygons_of, trimmed
+from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.vectors import cross, dot, unit
 
 THRESHOLD = record(
@@ -22,7 +22,7 @@ THRESHOLD = record(
     b=POINT,
     forward=POINT,  # unit normal: the way that a one-way door is crossed
     max_flow=np.float64,  # people a second; 0 for no cap
-    door=np.int32,  # its place among the level's doors
+    door=np.int32,  # its slot
     is_one_way=np.bool_,
 )
 Thresholds: TypeAlias = Annotated[Array, THRESHOLD]
@@ -30,22 +30,25 @@ NO_THRESHOLDS = np.zeros(0, THRESHOLD)
 HOLD_GAP = 1e-3  # m short of one that is closed to it at which a centre is held
 
 _OVERLAP = 1e-4  # m past each end, so that a body with no size cannot slip round it
-_WIDEST_GAP = 1.0  # m between an end and a wall, beyond which one end is as open as another
+WIDEST_GAP = 1.0  # m between an end and a wall, beyond which one end is as open as another
 _EQUALLY_OPEN = 0.01  # of a line's length, by which the gaps at the ends of two may differ
 _LEAST_AGREEMENT = 0.05  # cosine of the angle between a normal and the way that a door is crossed
 _MOST_OFFSETS = 16
 
 
-def thresholds_of(layout: Layout, floor: BaseGeometry) -> Array:
-    """Those of the doors that are one way or capped. `floor` is the ground between the walls."""
-    rows, shapes = [], np.array([door.shape for door in layout.doors.values()], object)
-    for number, door in enumerate(layout.doors.values()):
-        if door.one_way is not None or door.max_flow is not None:
-            others = np.delete(shapes, number)
-            rules = door.max_flow or 0.0, number, door.one_way is not None
-            for part in polygons_of(trimmed(door.shape, layout.bounds)):
-                rows += [(*line, *rules) for line in _lines_across(door, part, floor, others)]
-    return np.array(rows, THRESHOLD)
+def has_threshold(door: LevelDoor) -> bool:
+    return door.one_way is not None or door.max_flow is not None
+
+
+def thresholds_of(door: LevelDoor, slot: int, floor: BaseGeometry, others: Array) -> Array:
+    """Those of a door that is one way or capped, whose shape has been trimmed.
+
+    `floor` is the ground between the walls, and `others` the other doors' shapes, as far as
+    `WIDEST_GAP` from it.
+    """
+    rules = door.max_flow or 0.0, slot, door.one_way is not None
+    lines = (_lines_across(door, part, floor, others) for part in polygons_of(door.shape))
+    return np.array([(*line, *rules) for each in lines for line in each], THRESHOLD)
 
 
 def _lines_across(
@@ -55,7 +58,7 @@ def _lines_across(
 
     Of those that do, it is the nearest to the middle. A door beside it counts as a wall.
     """
-    window = shapely.box(*padded(part.bounds, _WIDEST_GAP))
+    window = shapely.box(*padded(part.bounds, WIDEST_GAP))
     beside = shapely.union_all(others[shapely.intersects(window, others)])
     ground = floor.intersection(window)
     solids = window.difference(ground).union(beside.difference(part)).union(window.exterior)
@@ -68,7 +71,7 @@ def _lines_across(
                 break
             if (width := float(shapely.length(shapely.intersection(cut, ground)).sum())) > 0:
                 ends = np.array([shapely.get_point(cut, index) for index in (0, -1)])
-                gaps = np.minimum(shapely.distance(solids, ends), _WIDEST_GAP).sum()
+                gaps = np.minimum(shapely.distance(solids, ends), WIDEST_GAP).sum()
                 if (openness := gaps / width / agreement**2) < least - _EQUALLY_OPEN:
                     a, b = (as_points(shapely.get_coordinates(each)) for each in ends)
                     least, best = openness, [(*it, normal) for it in zip(a, b, strict=True)]

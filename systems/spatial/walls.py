@@ -6,7 +6,7 @@ Walls are directed segments with walkable ground on their left. An open door has
 import math
 from typing import Annotated
 
-from footfall.components.records import Array, Flags, Floats, Points, Record
+from footfall.components.records import NOBODY, Array, Flags, Floats, Points, Record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import cell_of, column_of, row_of, rows_along
 from footfall.systems.spatial.halfplanes import LIMIT, add_limit, nearest_allowed
@@ -49,6 +49,27 @@ def sweep_is_clear(walls: Outlines, a: complex, b: complex, radius: float) -> bo
             if weight_of(walls, wall) != 0.0 and _obstructs(wall, a, b, limit, reach):
                 return False
     return True
+
+
+@kernel
+def doors_along(
+    walls: SpatialHash, a: complex, b: complex, radius: float, doors: Array, first: int
+) -> int:
+    """List from `doors[first]` on the slots of the doors that would stop that slide, when shut.
+
+    Returns where the list ends, which is the end of `doors` if that may be too short.
+    """
+    count, limit = first, radius - TOLERANCE
+    reach = limit * length(b - a)
+    for row in range(*rows_along(walls.frame, a, b, radius)):
+        for index in range(*entries_along(walls, row, a, b, radius)):
+            wall = walls.entries[index]
+            is_new = wall.owner != NOBODY and count < len(doors)
+            for listed in range(first, count if is_new else first):
+                is_new &= doors[listed] != wall.owner
+            if is_new and _obstructs(wall, a, b, limit, reach):
+                doors[count], count = wall.owner, count + 1
+    return count
 
 
 @inline

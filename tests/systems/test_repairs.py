@@ -15,7 +15,7 @@ from footfall.systems.navigation.graphs.model import GraphKind
 from footfall.systems.navigation.graphs.network import networks
 from footfall.systems.navigation.requests import queue
 from footfall.systems.navigation.system import NavigationSystem
-from footfall.systems.spatial.static_geometry import floor_of
+from footfall.systems.spatial.level_floor import floor_of
 from tests import oracles
 from tests.stage import square
 

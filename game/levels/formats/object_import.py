@@ -25,8 +25,8 @@ from footfall.game.levels.formats.wall_selection import Labels, is_true, words_i
 from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import read_name, read_points
 from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.level_floor import floor_of
 from footfall.systems.spatial.outlines import polygons_of
-from footfall.systems.spatial.static_geometry import floor_of
 
 Rectangle = tuple[float, float, float, float]  # left, top, width and height
 

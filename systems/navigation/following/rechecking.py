@@ -20,7 +20,7 @@ from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 # A disc in which something happened.
 CHANGE = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
 ONLY_WALLS = 0.0  # as the least cost of a metre, for an opening that is no change of terrain
-CLOSED, OPENED, OBSTACLE, REPRICED = range(4)
+CLOSED, OPENED, OBSTACLE, REPRICED, LINKED, UNLINKED = range(6)
 ANY_CHANGE = np.array([(0j, math.inf, kind, ONLY_WALLS) for kind in (CLOSED, OBSTACLE)], CHANGE)
 _KINDS = {
     ChangeKind.WALL_ADDED: [CLOSED],
@@ -29,6 +29,8 @@ _KINDS = {
     ChangeKind.DOOR_OPENED: [OPENED],
     ChangeKind.TERRAIN_DEARER: [CLOSED, REPRICED],
     ChangeKind.TERRAIN_CHANGED: [CLOSED, REPRICED, OPENED],
+    ChangeKind.LINK_ADDED: [LINKED],
+    ChangeKind.LINK_REMOVED: [UNLINKED],
 }
 
 _WORTH_REPLANNING = 1.0  # m that a new opening must be able to save
@@ -42,8 +44,11 @@ def changes_since(space: Space, version: int) -> Array:
     changes = [(at, reach, OBSTACLE, ONLY_WALLS) for at, reach in discs]
     discs.clear()
     if edits is None:
-        repriced = [(0j, math.inf, REPRICED, ONLY_WALLS)] * bool(space.terrain)
-        return np.array(ANY_CHANGE.tolist() + repriced, CHANGE)
+        has_links, has_terrain = space.plan.links is not None, bool(space.terrain)
+        kinds = (
+            [CLOSED, OBSTACLE, OPENED] + [REPRICED] * has_terrain + [UNLINKED, LINKED] * has_links
+        )
+        return np.array([(0j, math.inf, kind, ONLY_WALLS) for kind in kinds], CHANGE)
     for edit in edits:
         least_cost = space.rule_geometry.least_cost if REPRICED in _KINDS[edit.what] else ONLY_WALLS
         changes += [(*circle_round(edit.box), kind, least_cost) for kind in _KINDS[edit.what]]
@@ -58,7 +63,7 @@ def recheck_routes(walk: WalkArgs, rows: Ints, changes: Annotated[Array, CHANGE]
         for change in changes:
             if not has_route(move):
                 break
-            if change.kind == OPENED:
+            if change.kind == OPENED or change.kind == LINKED:
                 _consider_opening(walk, body, move, change)
             else:
                 _check_legs(walk, body, move, change)
@@ -72,7 +77,9 @@ def _consider_opening(walk: WalkArgs, body: BodyRow, move: MoveRow, change: Reco
     if is_by_goal and not route.ends_short and waypoints[route.last - 1].at != goal:
         route.end_goal = waypoints[route.last - 1].at  # so that the end is bent to the goal again
     by_opening = length(change.at - body.at) + length(goal - change.at) - 2.0 * change.reach
-    least, planned = max(by_opening, length(goal - body.at)), move.progress.remaining
+    least, planned = by_opening, move.progress.remaining
+    if change.kind != LINKED:
+        least = max(least, length(goal - body.at))
     if change.least_cost != ONLY_WALLS:
         least, planned = least * change.least_cost, 0.0
         for leg in waypoints[route.cursor : route.last]:
@@ -101,6 +108,11 @@ def _check_legs(walk: WalkArgs, body: BodyRow, move: MoveRow, change: Record) ->
                 width = max(_SLIM * radius, POINT_RADIUS) if index == route.cursor else radius
                 is_buried = leg.is_link and not is_on_ground(ground.walls, leg.at)
                 if is_buried or not line_is_clear(ground.walls, behind, leg.at, width):
+                    drop_route(move)
+                    request_route(move, walk.tick)
+                    return
+            elif change.kind == UNLINKED:
+                if leg.is_link:
                     drop_route(move)
                     request_route(move, walk.tick)
                     return

@@ -14,7 +14,12 @@ from footfall.systems.navigation.orders import WalkArgs, end, has_drifted, is_ac
 from footfall.systems.spatial.space import ChangeKind, GeometryChange
 
 LOOK_INTERVAL = 0.25  # s between looks at the agents that they are going to
-_CLOSINGS = ChangeKind.WALL_ADDED, ChangeKind.DOOR_SHUT, ChangeKind.TERRAIN_DEARER
+_CLOSINGS = (
+    ChangeKind.WALL_ADDED,
+    ChangeKind.DOOR_SHUT,
+    ChangeKind.TERRAIN_DEARER,
+    ChangeKind.LINK_REMOVED,
+)
 
 
 def may_open_a_way(changes: Sequence[GeometryChange] | None) -> bool:

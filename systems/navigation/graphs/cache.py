@@ -26,10 +26,12 @@ from footfall.systems.navigation.graphs.versions import (
     GraphKey,
     GraphVersion,
 )
+from footfall.systems.spatial.door_set import Doors
 from footfall.systems.spatial.obstacles import Obstacles
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import Doors, ProfileGeometry, WallPlan
+from footfall.systems.spatial.static_geometry import ProfileGeometry
 from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.wall_plan import WallPlan
 
 _VIEWS_KEPT = 6  # beyond those that someone holds
 _DRAFTS_KEPT = 64
@@ -54,7 +56,7 @@ class GraphCache:
     ) -> None:
         """A bare cache knows only walls and doors."""
         self.space, self.kind, self.cell, self._is_bare = space, kind, cell, is_bare
-        self.grounds = model.Grounds(space, [] if is_bare else space.layout.links)
+        self.grounds = model.Grounds(space)
         self.versions, self.sizes = versions.GraphVersions(), versions.SizeClasses()
         self._built: dict[GraphKey, BuiltGraph] = {}
         # The latest, with what it goes from and to. One that has ended serves again after a reset.
@@ -119,7 +121,8 @@ class GraphCache:
         """The version of a graph that is built: today's doors, and the walls of its last repair."""
         progress = self.versions.live[key]
         assert progress.version is not None
-        progress.version = progress.version.following(progress.version.plan, self.space.doors)
+        plan = progress.version.plan
+        progress.version = progress.version.following(plan, self.doors_in(plan))
         return progress.version
 
     def plan_of(self, key: GraphKey) -> WallPlan | None:
@@ -134,8 +137,12 @@ class GraphCache:
 
     def graph(self, key: GraphKey, version: GraphVersion, keys: tuple[str, ...]) -> Graph:
         """A version's graph, for one with these door keys."""
-        built = self.built(key, version)
-        return built.unlocked(self.space.doors_for(keys, version.doors), version.tables)
+        doors = self.space.doors_for(keys, version.doors, version.plan)
+        return self.built(key, version).unlocked(doors, version.tables)
+
+    def doors_in(self, plan: WallPlan) -> Doors:
+        """How a plan's doors stand now, for what these graphs carry."""
+        return self.space.doors_in(plan, for_bodies=not self._is_bare)
 
     def ground_of(
         self, key: GraphKey, version: GraphVersion, traveller: model.Traveller, obstacles: Obstacles
@@ -206,8 +213,7 @@ class GraphCache:
             progress.target, progress.target_as_of, progress.work_done = plan, tick, 0
             progress.basis = None if progress.version else next(self._bases_for(key), None)
         start = Basis(key, progress.version) if progress.version else progress.basis
-        doors = self.space.doors
-        task = self._task(key, start, progress.target, doors)
+        task = self._task(key, start, progress.target, doors := self.doors_in(progress.target))
         progress.work_done, spent = task.advance(progress.work_done, budget)
         if repaired := task.result_for(progress.work_done):
             self._built[key] = repaired
@@ -261,10 +267,10 @@ class GraphCache:
 
     def _unbuilt(self, radius: float) -> BuiltGraph:
         """An empty `BuiltGraph` of the cache's kind, to build from or to ask about memory."""
-        space, layout, ends = self.space, self.space.layout, self.grounds.link_ends
+        space, layout = self.space, self.space.layout
         source: node_sources.NodeSource = node_sources.AtCorners(radius)
         if self.kind == GraphKind.GRID:
-            return BuiltGrid(space, radius, ends, self.cell)
+            return BuiltGrid(space, radius, self.cell)
         if self.kind == GraphKind.QUADTREE:
             cell = self.cell or default_cell(space, radius)
             source = node_sources.InQuadtree(radius, layout.bounds, cell)
@@ -272,10 +278,12 @@ class GraphCache:
             source = node_sources.InRooms(radius, layout)
         elif self.kind == GraphKind.WAYPOINTS:
             source = node_sources.AtWaypoints(radius, layout.waypoints)
-        return BuiltNetwork(space, source, ends)
+        return BuiltNetwork(space, source)
 
     def _geometry(self, key: GraphKey, plan: WallPlan) -> ProfileGeometry:
-        return self.space.profile_geometry(None if self._is_bare else key.profile, plan)
+        if self._is_bare:
+            return self.space.sound_geometry(plan)
+        return self.space.profile_geometry(key.profile, plan)
 
     def _is_built(self, key: GraphKey) -> bool:
         return key in self._built or self._draft_for(key) is not None
@@ -336,7 +344,8 @@ class GraphView:
     def _current(self, is_query: bool) -> tuple[BuiltGraph, GraphVersion]:
         """The graph and version for today's walls and doors, with a draft made if need be."""
         graphs, key = self._graphs, self._key
-        plan, doors, history = graphs.space.plan, graphs.space.doors, graphs.versions
+        plan, history = graphs.space.plan, graphs.versions
+        doors = graphs.doors_in(plan)
         live, known = graphs._live_version(key), history.drafts.get(key)
         if live and live.plan == plan and live.doors == doors:
             built = graphs._built_for(key, live)

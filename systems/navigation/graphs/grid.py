@@ -2,27 +2,27 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Annotated, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, Flags, Points, Record, SmallInts, as_points
-from footfall.systems.jit.compiled import entry, kernel
+from footfall.components.records import NOBODY, Array, Points, as_points
+from footfall.systems.jit.compiled import entry
 from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
-from footfall.systems.navigation.graphs import grid_search, model
+from footfall.systems.navigation.graphs import grid_search, model, rasterising
 from footfall.systems.navigation.graphs.model import BuiltGraph, GridGraph, Ground, bare_ground
 from footfall.systems.navigation.graphs.passages import join_areas
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
-from footfall.systems.navigation.graphs.union_find import merge_labels, unite
-from footfall.systems.spatial import cell_grid, vectors
-from footfall.systems.spatial.cell_grid import Box, CellGrid, centre_of, column_of, row_of
-from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.navigation.graphs.union_find import merge_labels
+from footfall.systems.spatial import cell_grid
+from footfall.systems.spatial.cell_grid import Box, CellGrid, row_of
+from footfall.systems.spatial.door_set import Doors, flags_of
+from footfall.systems.spatial.rehashing import edges_near
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import Doors
 from footfall.systems.spatial.thresholds import NO_THRESHOLDS
-from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, cross, square
+from footfall.systems.spatial.vectors import POINT_RADIUS
 
 MAX_CELLS = 40_000_000  # however much memory there is; one search could take a minute
 WIDEST_ON_TILES = 0.5  # m: the largest radius that cells of one tile can serve
@@ -33,19 +33,16 @@ _CELL_PER_RADIUS = 0.6
 _FINE_CELLS = 2_000_000  # a tile map that would need more gets one cell for each tile
 _CELLS_AT_RADIUS_0 = 512 * 512
 _JUMPS_PER_STEP, _JUMPS_PER_WORK_UNIT = 1 << 14, 32  # table entries; a unit is one expansion
-_CELLS_PER_BAND = 1 << 15
-_RASTERISED_PER_WORK_UNIT, _PRICED_PER_WORK_UNIT, _COPIED_PER_WORK_UNIT = 24, 64, 128  # cells
-_WORK_PER_BAND, _WORK_PER_EDGE = 60, 4
+_CELLS_PER_BAND = 1 << 14
+_RASTERISED_PER_WORK_UNIT, _PRICED_PER_WORK_UNIT, _COPIED_PER_WORK_UNIT = 48, 48, 128  # cells
+_WORK_PER_BAND, _WORK_PER_EDGE, _EDGES_PER_STEP = 60, 4, 256
+_EDGES_PER_WORK_UNIT, _DOOR_CELLS_PER_WORK_UNIT = 8, 4
 
 # Bytes for each cell. A repair makes new arrays while a paused search may hold on to the old.
 _CELL_BYTES = 3 * 6
 _JUMP_BYTES = 2 * 2 * model.DIRECTIONS
 _COST_BYTES = 8
 _LANDMARK_BYTES = 2 * 8 * model.LANDMARKS + 25
-
-_Segments: TypeAlias = Annotated[Array, SEGMENT]
-_CellValues: TypeAlias = Annotated[Array, np.float64, 2]  # [row, column]
-_CellFlags: TypeAlias = Annotated[Array, np.bool_, 2]
 
 
 def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
@@ -62,9 +59,9 @@ def grid_frame(space: Space, radius: float, cell: float | None) -> CellGrid:
 
 def _need_of(space: Space, columns: int, rows: int, cell: float) -> GraphMemory:
     """The memory that a grid of this size needs."""
-    size, has_terrain = (columns + 2) * (rows + 2), len(space.terrain) > 0
+    size, has_terrain = (columns + 2) * (rows + 2), len(space.geometry.surface.sorts) > 0
     each = _CELL_BYTES + _COST_BYTES * has_terrain
-    if not space.layout.links:
+    if not space.geometry.links:
         each += _JUMP_BYTES * (not has_terrain) + _LANDMARK_BYTES * (
             size <= grid_search.MAX_LANDMARK_CELLS
         )
@@ -84,31 +81,30 @@ def default_cell(space: Space, radius: float) -> float:
 
 
 class _Band(NamedTuple):
-    """Some rows of cells. Its patches are numbered together, those of its gated cells last."""
+    """Some rows of cells, whose patches are numbered together."""
 
     first: int
-    plain: int  # how many patches no door can block
-    gated: Array  # the free cells that a door can block
+    patch_count: int
+    door_cells: Array  # the free cells that each door blocks
+    door_slots: Array  # by each of those
+    gates: Array  # [0 or 1, gate]: neighbouring cells of two patches
 
 
 class BuiltGrid(BuiltGraph):
     """A grid, built a band of rows at a time, so that a change rebuilds only its own bands.
 
-    Ground is labelled with every door shut, and each cell that a door can block gets a label of
-    its own, so a door only has to merge labels.
+    A patch is connected cells that the same doors block, so a door only has to merge labels. Under
+    a one-way door each cell is a patch, since its threshold runs between two of them.
     """
 
     graph: GridGraph
-    _door_cells: list[Array]  # those that each door blocks
-    _under_doors: Array  # all of those, in order
     _when_open: Array
     _bands: list[_Band]
-    _gates: tuple[Array, Array]  # neighbouring cells, of which a door can block the first
-    _when_shut: Array  # the areas, by patch
+    _gates: Array  # the bands', and those between them
     _by_tables: dict[tuple[bool, ...], GridGraph]  # by which tables it has
 
-    def __init__(self, space: Space, radius: float, link_ends: Array, cell: float | None) -> None:
-        super().__init__(space, radius, link_ends)
+    def __init__(self, space: Space, radius: float, cell: float | None) -> None:
+        super().__init__(space, radius)
         self._frame = grid_frame(space, radius, cell)
 
     def memory_needed(self) -> GraphMemory:
@@ -118,7 +114,7 @@ class BuiltGrid(BuiltGraph):
     def with_doors(self, doors: Doors) -> Self:
         other = copy.copy(self)
         other.doors = doors
-        other._apply_doors(self._when_open if all(doors) else self._when_open.copy())
+        other._apply_doors()
         return other
 
     @property
@@ -135,111 +131,121 @@ class BuiltGrid(BuiltGraph):
         return graph
 
     def _build(self, old: Self | None) -> Steps[None]:
-        if old is None:
-            self._find_door_cells()
-        frame, cost = self._frame, (yield from self._price_cells(old))
-        size = frame.rows * frame.columns
+        frame, size = self._frame, self._frame.rows * self._frame.columns
+        yield self.geometry.geometry.edge_count // _EDGES_PER_WORK_UNIT
+        cost = yield from self._price_cells(old)
         self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
-        free = self._when_open if all(self.doors) else np.zeros(size, np.bool_)
-        self.graph = GridGraph(size, frame, frame.cell, free, cost, patch)
+        self.graph = GridGraph(size, frame, frame.cell, self._when_open, cost, patch)
         seams = yield from self._fill_bands(old)
-        gated = np.concatenate([band.gated for band in self._bands])
-        yield len(gated) + len(self._bands)
-        steps = 1, -1, frame.columns, -frame.columns
-        self._gates = np.tile(gated, 4), np.concatenate([gated + step for step in steps])
-        last = self._bands[-1]
-        self._when_shut = np.arange(last.first + last.plain + len(last.gated), dtype=np.int32)
-        merge_labels(self._when_shut, *np.concatenate(seams, axis=1))
-        self._apply_doors(free)
+        self._gates = np.concatenate([*(band.gates for band in self._bands), *seams], axis=1)
+        yield self._gates.shape[1] // _EDGES_PER_WORK_UNIT + size // _COPIED_PER_WORK_UNIT // 8
+        self._apply_doors()
         # With every door open, the table is a true lower bound however they stand.
         area, _ = self._areas(self._when_open, NO_THRESHOLDS)
         when_open = self.graph._replace(free=self._when_open, area=area)
         self._landmarks = SlicedTask(partial(grid_search.landmark_costs, when_open))
 
-    def _find_door_cells(self) -> None:
-        frame, segments, self._door_cells = self._frame, self._space.segments, []
-        door_edges = segments.compress(segments["owner"] != NOBODY)
-        for number, door in enumerate(self._space.layout.doors.values()):
-            rows, columns = _cells_near(frame, door.shape.bounds, self._radius)
-            edges = door_edges.compress(door_edges["owner"] == number)
-            row, column = np.nonzero(~_free_cells(frame, rows, columns, edges, self._radius, 1.0))
-            self._door_cells.append((rows.start + row) * frame.columns + columns.start + column)
-        self._under_doors = np.unique(np.concatenate([np.zeros(0, np.int64), *self._door_cells]))
+    def _band_rows(self, changes: list[Box] | None) -> Iterator[tuple[slice, slice, bool]]:
+        """Each band's rows and cells, and whether it is near a change. None is for all of them."""
+        frame = self._frame
+        is_changed = np.full(frame.rows, changes is None)
+        for box in changes or ():
+            _, bottom, _, top = cell_grid.padded(box, self._radius + frame.cell)
+            is_changed[row_of(frame, bottom) : row_of(frame, top) + 1] = True
+        for rows in spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns):
+            cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
+            yield rows, cells, bool(is_changed[rows].any())
 
     def _price_cells(self, old: Self | None) -> Steps[Array]:
         """The cost of a metre in each cell; empty on plain ground."""
-        frame, terrain_costs = self._frame, self.geometry.terrain_costs
-        if old is not None and terrain_costs.is_same_as(old.geometry.terrain_costs):
-            return old.graph.cost
-        if not len(terrain_costs.borders):
+        edges, changes = self.geometry.terrain_costs.edges, None
+        if not len(edges.loose):
             return np.zeros(0)
-        yield frame.rows * frame.columns // _PRICED_PER_WORK_UNIT
-        cost = _winding_numbers(frame, terrain_costs.borders).reshape(-1)
-        cost += 1
+        yield len(edges.loose) // _EDGES_PER_WORK_UNIT
+        if old is not None and len(old.graph.cost):
+            changes = edges.differences(old.geometry.terrain_costs.edges)
+            if not changes:
+                return old.graph.cost
+        cost = np.empty(self._frame.rows * self._frame.columns)
+        for rows, cells, is_changed in self._band_rows(changes):
+            yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
+            if old is not None and not is_changed:
+                cost[cells] = old.graph.cost[cells]
+                continue
+            near = edges.near(self._box_round(rows))
+            yield (cells.stop - cells.start) // _PRICED_PER_WORK_UNIT + len(near.loose)
+            cost[cells] = (
+                rasterising.winding_numbers(self._frame, rows, near.in_order()).ravel() + 1
+            )
         return cost
 
     def _fill_bands(self, old: Self | None) -> Steps[list[Array]]:
-        """Build or copy each band. Returns the pairs of patches that meet between bands."""
-        frame, graph = self._frame, self.graph
-        is_changed = np.full(frame.rows, old is None)
-        for box in self.geometry.differences(old.geometry) if old else ():
-            is_changed[_cells_near(frame, box, self._radius)[0]] = True
-        self._bands, first, seams = [], 0, [np.zeros((2, 0), np.int32)]
-        for number, rows in enumerate(spans(frame.rows, 1 + _CELLS_PER_BAND // frame.columns)):
-            cells = slice(rows.start * frame.columns, rows.stop * frame.columns)
-            if old is None or is_changed[rows].any():
+        """Build or copy each band. Returns the gates between them."""
+        patch, columns = self.graph.patch, self._frame.columns
+        self._bands, first, seams = [], 0, []
+        changes = self.geometry.differences(old.geometry) if old else None
+        for number, (rows, cells, is_changed) in enumerate(self._band_rows(changes)):
+            if old is None or is_changed:
                 band = yield from self._build_band(rows, cells)
-                patches = graph.patch[cells]
             else:
                 yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
-                band, patches = old._bands[number], old.graph.patch[cells]
+                band, patch[cells] = old._bands[number], old.graph.patch[cells]
                 self._when_open[cells] = old._when_open[cells]
-            graph.patch[cells] = patches
             if shift := first - band.first:
-                np.add(patches, shift, out=graph.patch[cells], where=patches != NOBODY)
-            graph.free[cells] = self._when_open[cells]
+                np.add(patch[cells], shift, out=patch[cells], where=self._when_open[cells])
             self._bands.append(band._replace(first=first))
-            first += band.plain + len(band.gated)
+            first += band.patch_count
             if number:
-                seams.append(self._seam(cells.start))
+                below = np.arange(cells.start - columns, cells.start)
+                seams.append(self._gates_among(below, below + columns, len(self.geometry.one_way)))
         return seams
 
     def _build_band(self, rows: slice, cells: slice) -> Steps[_Band]:
         """Find a band's free cells and label its patches, numbered from 0."""
-        frame, segments = self._frame, self.geometry.segments
-        inner = slice(max(rows.start, 1), min(rows.stop, frame.rows - 1))
-        bottom = frame.origin.imag + (rows.start - 1) * frame.cell - self._radius
-        top = frame.origin.imag + (rows.stop + 1) * frame.cell + self._radius
-        a, b = segments["a"].imag, segments["b"].imag
-        is_near = (np.maximum(a, b) >= bottom) & (np.minimum(a, b) <= top)
-        near = segments.compress(is_near & (segments["owner"] == NOBODY))
-        yield (cells.stop - cells.start) // _RASTERISED_PER_WORK_UNIT + _WORK_PER_EDGE * len(near)
-        is_free = _free_cells(frame, inner, slice(1, frame.columns - 1), near, self._radius, 0.0)
-        self._when_open.reshape(frame.rows, -1)[inner, 1:-1] = is_free
-        gated = self._under_doors[slice(*self._under_doors.searchsorted([cells.start, cells.stop]))]
-        gated = gated[self._when_open[gated]]
-        # A blocked row on either side keeps the flood within the band.
-        free, within = np.pad(self._when_open[cells], frame.columns), frame.columns - cells.start
-        free[gated + within] = False
-        patches = np.empty(len(free), np.int32)
-        plain = _label_areas(free, frame.columns, patches, np.empty(len(free), np.int32))
-        patches[gated + within] = plain + np.arange(len(gated))
-        self.graph.patch[cells] = patches[frame.columns : -frame.columns]
-        return _Band(0, plain, gated)
+        frame, radius, box = self._frame, self._radius, self._box_round(rows)
+        near = edges_near(self.geometry.segments, box)
+        walls, work = near.compress(near["owner"] == NOBODY), cells.stop - cells.start
+        yield work // _RASTERISED_PER_WORK_UNIT
+        free = self._when_open[cells].reshape(-1, frame.columns)
+        rasterising.mark_ground(frame, rows, walls, free)
+        for span in spans(len(walls), _EDGES_PER_STEP):
+            yield _WORK_PER_EDGE * (span.stop - span.start)
+            rasterising.block_cells(frame, rows.start, walls[span], radius, free)
+        doors = self.geometry.geometry.door_set
+        one_way = np.isin(slots := list(doors.near(box)), self.geometry.one_way["door"])
+        sorts, blocked, owners = yield from rasterising.cover_with_doors(
+            frame, rows, free, doors.edges, np.array(slots, np.int64), one_way, radius
+        )
+        yield work // _RASTERISED_PER_WORK_UNIT
+        count = rasterising.label_patches(sorts, frame.columns, self.graph.patch[cells])
+        these, those = rasterising.neighbours_of(blocked, len(sorts), frame.columns)
+        gates = self._gates_among(these + cells.start, those + cells.start, one_way.any())
+        yield len(blocked) // _DOOR_CELLS_PER_WORK_UNIT
+        return _Band(0, count, blocked + cells.start, owners, gates)
 
-    def _seam(self, first_cell: int) -> Array:
-        """The plain patches that meet between the last two bands."""
-        columns, (below, above) = self._frame.columns, self._bands[-2:]
-        rows = self.graph.patch[first_cell - columns : first_cell + columns].reshape(2, -1)
-        meet = (rows[0] != NOBODY) & (rows[0] < below.first + below.plain)
-        meet &= (rows[1] != NOBODY) & (rows[1] < above.first + above.plain)
-        return rows.take(1 + np.flatnonzero(meet[1:] & ~meet[:-1]), axis=1)
+    def _box_round(self, rows: slice) -> Box:
+        """A box round all the edges that can bear on some rows."""
+        frame = self._frame
+        bottom, top = (frame.origin.imag + row * frame.cell for row in (rows.start, rows.stop))
+        return cell_grid.padded((-math.inf, bottom, math.inf, top), frame.cell + self._radius)
 
-    def _apply_doors(self, free: Array) -> None:
-        """Shut the doors on `free`, and bring all that hangs on them into line."""
-        for cells, is_open in zip(self._door_cells, self.doors, strict=True):
-            if not is_open:
-                free[cells] = False
+    def _gates_among(self, these: Array, those: Array, keeps_all: object) -> Array:
+        """Those pairs of free cells that join two patches. One for each two will do, as a rule."""
+        patch = self.graph.patch
+        is_gate = (patch[these] != patch[those]) & self._when_open[these] & self._when_open[those]
+        gates = np.array([these[is_gate], those[is_gate]])
+        if keeps_all:
+            return gates
+        ends = patch[gates].astype(np.int64)
+        return gates.take(np.unique(ends[0] << 32 | ends[1], return_index=True)[1], axis=1)
+
+    def _apply_doors(self) -> None:
+        """Shut the doors, and bring all that hangs on them into line."""
+        free, is_shut = self._when_open, ~flags_of(self.doors)
+        if is_shut.any():
+            free = free.copy()
+            for band in self._bands:
+                free[band.door_cells[is_shut[band.door_slots]]] = False
         links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         area, passages = self._areas(free, one_way := self.geometry.one_way)
         self.graph = self.graph._replace(free=free, area=area, passages=passages, link_nodes=links)
@@ -253,10 +259,13 @@ class BuiltGrid(BuiltGraph):
 
     def _areas(self, free: Array, one_way: Array) -> tuple[Array, Array]:
         """The connected area of each patch when these cells are free, and the passages."""
-        area, passable = self._when_shut.copy(), free[self._gates[0]] & free[self._gates[1]]
-        ends, frame = [cells[passable] for cells in self._gates], self._frame
-        centres = [_centres(frame, cells) for cells in ends]
-        return area, join_areas(area, [self.graph.patch[cells] for cells in ends], centres, one_way)
+        area = np.arange(self._bands[-1].first + self._bands[-1].patch_count, dtype=np.int32)
+        ends = self._gates.compress(free[self._gates[0]] & free[self._gates[1]], axis=1)
+        patches = [self.graph.patch[cells] for cells in ends]
+        if not len(one_way):
+            merge_labels(area, *patches)
+            return area, model.NO_PASSAGES
+        return area, join_areas(area, patches, [_centres(self._frame, it) for it in ends], one_way)
 
 
 def _centres(frame: CellGrid, cells: Array) -> Array:
@@ -276,34 +285,6 @@ def _jump_table(grid: GridGraph, one_way: Array) -> Steps[Array]:
     return jumps
 
 
-def _cells_near(frame: CellGrid, box: Box, radius: float) -> tuple[slice, slice]:
-    """The rows and columns, within the border, that a wall in `box` may block."""
-    left, bottom, right, top = cell_grid.padded(box, radius + frame.cell)
-    rows = max(row_of(frame, bottom), 1), min(row_of(frame, top) + 1, frame.rows - 1)
-    columns = max(column_of(frame, left), 1), min(column_of(frame, right) + 1, frame.columns - 1)
-    return slice(*rows), slice(*columns)
-
-
-def _free_cells(
-    frame: CellGrid, rows: slice, columns: slice, segments: Array, radius: float, winding: float
-) -> Array:
-    """Which cells of a window are free. `winding` is that of the ground under the segments."""
-    width, height = columns.stop - columns.start, rows.stop - rows.start
-    if width <= 0 or height <= 0:
-        return np.zeros((max(height, 0), max(width, 0)), np.bool_)
-    origin = frame.origin + complex(columns.start, rows.start) * frame.cell
-    window = frame._replace(origin=origin, columns=width, rows=height)
-    free = _winding_numbers(window, segments) > 0.5 - winding
-    _block_cells(window, segments, radius, free)
-    return free
-
-
-def _winding_numbers(frame: CellGrid, segments: Array) -> Array:
-    steps = np.zeros((frame.rows, frame.columns))
-    _add_windings(frame, segments, steps)
-    return np.cumsum(steps, axis=1, out=steps)
-
-
 @entry
 def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) -> None:
     """Put the cell at each end of each link in `grid.link_nodes`, unless that end is in a wall."""
@@ -311,68 +292,3 @@ def _attach_links(grid: GridGraph, ground: Ground, ends: Points, radius: float) 
         if math.isfinite(ends[index].real):
             cell = grid_search.nearest_cell(grid, ground, ends[index], radius)
             grid.link_nodes[index // 2, index % 2] = cell
-
-
-@entry
-def _add_windings(frame: CellGrid, segments: _Segments, steps: _CellValues) -> None:
-    """Note where each segment crosses a row's centre line. Sums along a row are winding numbers."""
-    for segment in segments:
-        a, b, weight = segment.a, segment.b, segment.weight
-        low, high = min(a.imag, b.imag), max(a.imag, b.imag)
-        for row in range(row_of(frame, low), row_of(frame, high) + 1):
-            y = centre_of(frame, 0, row).imag
-            if (a.imag > y) != (b.imag > y):
-                x = a.real + (b.real - a.real) * (y - a.imag) / (b.imag - a.imag)
-                column = max(0, math.ceil((x - frame.origin.real) * frame.per_metre - 0.5))
-                if column < frame.columns:
-                    steps[row, column] += weight if b.imag < a.imag else -weight
-
-
-@entry
-def _block_cells(frame: CellGrid, segments: _Segments, radius: float, free: _CellFlags) -> None:
-    """Clear `free` for the cells that a wall cuts, or that leave the body too little room."""
-    margin = radius + frame.cell
-    for wall in segments:
-        for row in range(*cell_grid.rows_along(frame, wall.a, wall.b, margin)):
-            for column in range(*cell_grid.columns_along(frame, row, wall.a, wall.b, margin)):
-                if _blocks(wall, centre_of(frame, column, row), frame.cell / 2, radius):
-                    free[row, column] = False
-
-
-@kernel
-def _blocks(wall: Record, centre: complex, half: float, radius: float) -> bool:
-    """Whether a wall blocks the cell at `centre`, of side 2 * `half`, for a body."""
-    if square(vectors.offset_from_segment(centre, wall.a, wall.b)) < (radius - TOLERANCE) ** 2:
-        return True
-    # A corner could come nearer to the step between two cells than to either centre.
-    if radius > half and square(wall.a - centre) < radius * radius + half * half:
-        return True
-    # It enters the cell if no axis separates them.
-    a, b, half = wall.a - centre, wall.b - centre, half - TOLERANCE
-    is_abreast = min(a.real, b.real) < half and max(a.real, b.real) > -half
-    is_level, span = min(a.imag, b.imag) < half and max(a.imag, b.imag) > -half, b - a
-    is_across = abs(cross(span, a)) < half * (abs(span.real) + abs(span.imag))
-    return bool(is_abreast and is_level and is_across)
-
-
-@entry
-def _label_areas(free: Flags, columns: int, area: SmallInts, runs: SmallInts) -> int:
-    """Number the connected areas of free cells in `area`, and return how many there are.
-
-    Each run of cells in a row is united with those below. Diagonal steps join nothing more.
-    """
-    run, count = NOBODY, 0
-    for cell in range(len(area)):
-        if free[cell] and not free[cell - 1]:
-            run += 1
-            runs[run] = run
-        area[cell] = run if free[cell] else NOBODY
-        below = cell - columns
-        if free[cell] and free[below] and not (free[cell - 1] and free[below - 1]):
-            unite(runs, run, area[below])
-    for each in range(run + 1):  # a run's parent comes before it, and so has its number already
-        is_root = runs[each] == each
-        runs[each], count = count if is_root else runs[runs[each]], count + is_root
-    for cell in range(len(area)):
-        area[cell] = runs[area[cell]] if free[cell] else NOBODY
-    return count

@@ -11,22 +11,32 @@ import numpy as np
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.level_parts import Link
-from footfall.components.records import POINT, Array, Flags, Floats, SmallInts, as_points, record
+from footfall.components.records import (
+    NOBODY,
+    POINT,
+    Array,
+    Flags,
+    Floats,
+    SmallInts,
+    record,
+)
+from footfall.systems.jit.compiled import inline
 from footfall.systems.memory_limits import ArrayCache, GraphMemory
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.spatial.cell_grid import CellGrid, frame_over
+from footfall.systems.spatial.door_set import Doors
 from footfall.systems.spatial.hashing import ENTRY, SpatialHash
 from footfall.systems.spatial.jam_map import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, Obstacles
 from footfall.systems.spatial.outlines import Blocks, joined
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import Doors, ProfileGeometry
+from footfall.systems.spatial.static_geometry import ProfileGeometry
 from footfall.systems.spatial.thresholds import NO_THRESHOLDS, Thresholds
 
 # A taut route can only pass a corner's node along the wall: in a direction whose component
 # along `normal` is at most `spread`. A node with spread 1 is a hub, usable in any direction.
 NODE = record(at=POINT, normal=POINT, spread=np.float64)
-EDGE = record(cost=np.float64, to=np.int32, gate=np.int32)  # gate 0 is never shut
+EDGE = record(cost=np.float64, to=np.int32, gate=np.int32)  # see `Network.gate_doors`
 LINK = record(start=POINT, end=POINT, cost=np.float64)  # one way; a two-way link is two of these
 Nodes: TypeAlias = Annotated[Array, NODE]
 Edges: TypeAlias = Annotated[Array, EDGE]
@@ -35,6 +45,7 @@ NO_LIMIT = 1 << 30
 LANDMARKS, DIRECTIONS = 8, 8  # directions go counter-clockwise from east; odd ones are diagonal
 NO_LANDMARKS, NO_JUMPS = np.zeros((0, LANDMARKS)), np.zeros((0, DIRECTIONS), np.int16)
 NO_NODES, _NO_LINKS = np.zeros(0, np.int32), np.zeros((0, 2), np.int32)
+NO_GATES = np.array([NOBODY], np.int32)  # gate 0, which no door blocks
 NO_PASSAGES = np.zeros((0, 3), np.int32)
 _ONE_CELL = frame_over((0, 0, 1, 1), 1)
 NO_TERRAIN = SpatialHash(_ONE_CELL, np.zeros((2, 2), np.int32), np.zeros(0, ENTRY))
@@ -73,12 +84,24 @@ class Network(NamedTuple):
     is_complete: bool  # it has a route wherever a body has one, and any clear line is an edge
     first_edge: SmallInts = NO_NODES
     edges: Edges = np.zeros(0, EDGE)
-    shut: Flags = np.zeros(1, np.bool_)  # by gate: whether a door blocks that edge now
+    # From an edge's `gate` up to the next NOBODY: the slots of the doors that can block it.
+    gate_doors: SmallInts = NO_GATES
+    shut: Flags = np.zeros(0, np.bool_)  # by slot
     patch: SmallInts = NO_NODES  # by node: what it stays connected to with every door shut
     area: SmallInts = NO_NODES  # by patch: what it is connected to now, both ways
     passages: Annotated[Array, np.int32, 2] = NO_PASSAGES  # see `passages.join_areas`
     link_nodes: Annotated[Array, np.int32, 2] = _NO_LINKS  # [link, 0 or 1]: its start and end
     cell_size: float = 0.0  # routes run at any angle, and need extra nodes to pass an obstacle
+
+
+@inline
+def is_shut(network: Network, gate: int) -> bool:
+    """Whether a door blocks the edges with this gate."""
+    while network.gate_doors[gate] != NOBODY:
+        if network.shut[network.gate_doors[gate]]:
+            return True
+        gate += 1
+    return False
 
 
 class GridGraph(NamedTuple):
@@ -110,16 +133,18 @@ class BuiltGraph(ABC):
     geometry: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
+    _link_ends: Array
     _unlocked: ArrayCache[Graph]  # shared with its copies for other doors
 
-    def __init__(self, space: Space, radius: float, link_ends: Array) -> None:
+    def __init__(self, space: Space, radius: float) -> None:
         """It has no graph until `build`. `space` is used only for what never changes."""
-        self._space, self._radius, self._link_ends = space, radius, link_ends
+        self._space, self._radius = space, radius
 
     def build(self, geometry: ProfileGeometry, doors: Doors, old: Self | None) -> Steps[Self]:
         """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
         new = copy.copy(self)
         new.geometry, new.doors, new._unlocked = geometry, doors, ArrayCache(_label_bytes)
+        new._link_ends = link_ends_of(geometry.links)
         yield from new._build(old)
         return new
 
@@ -155,6 +180,17 @@ def _label_bytes(graph: Graph) -> int:
     return graph.area.nbytes + (graph.shut if isinstance(graph, Network) else graph.free).nbytes
 
 
+def _ways_of(links: Sequence[Link]) -> list[tuple[complex, complex, Link]]:
+    """The start and the end of each way that some links can be taken."""
+    ways = [(complex(*link.start), complex(*link.end), link) for link in links]
+    return ways + [(end, start, link) for start, end, link in ways if not link.one_way]
+
+
+def link_ends_of(links: Sequence[Link]) -> Array:
+    """The start and then the end of each of `Ground.links`."""
+    return np.array([way[:2] for way in _ways_of(links)], POINT).reshape(-1)
+
+
 class Traveller(NamedTuple):
     """All that a search needs to know about whoever it is for, but for its size."""
 
@@ -169,12 +205,8 @@ ANYONE = Traveller()
 class Grounds:
     """Makes the `Ground` that a traveller's search runs on, and remembers the latest."""
 
-    def __init__(self, space: Space, links: Sequence[Link]) -> None:
-        ways = [(link.start, link.end, link) for link in links]
-        ways += [(link.end, link.start, link) for link in links if not link.one_way]
-        self._space, self._keys = space, [link.key for *_, link in ways]
-        self._links = np.array([(complex(*a), complex(*b), link.cost) for a, b, link in ways], LINK)
-        self.link_ends = as_points(np.array([way[:2] for way in ways]).reshape(-1, 2))
+    def __init__(self, space: Space) -> None:
+        self._space = space
         self.forget()
 
     def forget(self) -> None:
@@ -193,10 +225,13 @@ class Grounds:
         self, geometry: ProfileGeometry, doors: Doors, traveller: Traveller, obstacles: Obstacles
     ) -> Ground:
         """The ground for these walls, doors and obstacles."""
-        keys, links, costs = traveller.rule.keys, self._links.copy(), geometry.terrain_costs
+        keys, costs = traveller.rule.keys, geometry.terrain_costs
+        ways = [
+            (start, end, link.cost if link.key is None or link.key in keys else math.inf)
+            for start, end, link in _ways_of(geometry.links)
+        ]
+        links, walls = np.array(ways, LINK), self._space.walls_in(geometry, keys, doors)
         opaque = geometry.geometry.blocking(Blocks.SIGHT).solid
-        links["cost"][[key is not None and key not in keys for key in self._keys]] = math.inf
-        walls = self._space.walls_in(geometry, keys, doors)
         sight = opaque.given(doors), opaque is not geometry.solid
         body = traveller.layer, traveller.rule.profile.flies
         ground = Ground(walls, costs.hashed, obstacles, links, costs.least, *sight, *body)

@@ -12,8 +12,9 @@ from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.systems.navigation.graphs.grid import WIDEST_ON_TILES
 from footfall.systems.navigation.graphs.sliced_task import FINISHED
-from footfall.systems.spatial.static_geometry import Doors, WallPlan
+from footfall.systems.spatial.door_set import Doors
 from footfall.systems.spatial.vectors import POINT_RADIUS
+from footfall.systems.spatial.wall_plan import WallPlan
 
 ALL_TABLES, NO_TABLES = (FINISHED, FINISHED), (0, 0)
 

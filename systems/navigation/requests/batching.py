@@ -25,6 +25,7 @@ from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_out
 from footfall.systems.navigation.search.workspace import Answer, Job, Requests
 from footfall.systems.plugin import PluginHost
+from footfall.systems.spatial.door_set import flags_of
 from footfall.systems.spatial.hashing import hash_points
 from footfall.systems.spatial.vectors import dot, length, offset_from_segment, unit
 
@@ -191,9 +192,14 @@ class RequestBatcher:
         """A mask of the failures that a way which has opened since `version` may undo."""
         space, answers = self._space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
+        if version.plan.links != space.plan.links:
+            links = space.layout.links if version.plan.links is None else version.plan.links
+            is_void |= not set(links) <= set(
+                space.geometry.links
+            )  # a route may take one that is gone
         if version.plan.removals != space.plan.removals:
             is_void |= answers == Answer.BY_AREA.value
-        elif not any(now > then for then, now in zip(version.doors, space.doors, strict=True)):
+        elif not (flags_of(space.doors_in(version.plan)) > flags_of(version.doors)).any():
             return is_void
         is_void |= (answers == Answer.EXHAUSTED.value) | requests["ends_short"]
         return is_void

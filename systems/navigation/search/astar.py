@@ -11,7 +11,14 @@ from typing import NamedTuple
 from footfall.components.records import NOBODY, Record
 from footfall.systems.jit.compiled import by_type, inline, kernel
 from footfall.systems.navigation.graphs import grid_search
-from footfall.systems.navigation.graphs.model import NO_LIMIT, Graph, GridGraph, Ground, Network
+from footfall.systems.navigation.graphs.model import (
+    NO_LIMIT,
+    Graph,
+    GridGraph,
+    Ground,
+    Network,
+    is_shut,
+)
 from footfall.systems.navigation.graphs.network import visibility_graph
 from footfall.systems.navigation.search import parked_bodies, workspace
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
@@ -89,7 +96,7 @@ def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> 
     count = network.first_edge[node + 1] - first
     for index in range(count):
         edge, step = network.edges[first + index], search.steps[index]
-        step.to, step.cost = edge.to, math.inf if network.shut[edge.gate] else edge.cost
+        step.to, step.cost = edge.to, math.inf if is_shut(network, edge.gate) else edge.cost
     return int(count)
 
 

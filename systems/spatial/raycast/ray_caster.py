@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import cast
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 import shapely
@@ -12,15 +12,17 @@ from footfall.components.level_parts import Area, Wall
 from footfall.components.records import Array
 from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.spatial.cell_grid import Box
+from footfall.systems.spatial.door_set import Doors, flags_of
 from footfall.systems.spatial.hashing import hash_to_fit
 from footfall.systems.spatial.neighbours import NO_CROWD, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
-from footfall.systems.spatial.outlines import Blocks, outline_each
+from footfall.systems.spatial.outlines import Blocks, blocks_of, joined, outline, outline_each
 from footfall.systems.spatial.raycast.casting import CAST, MISS, RayLayer, RayScene, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import Doors, WallPlan
+from footfall.systems.spatial.static_geometry import Geometry
 from footfall.systems.spatial.vectors import TOLERANCE
+from footfall.systems.spatial.wall_plan import CarvedWall, WallPlan
 
 _WALL_TOLERANCE = 10 * TOLERANCE  # m
 _BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
@@ -32,7 +34,7 @@ _outer_walls: WeakValueDictionary[Box, Wall] = WeakValueDictionary()
 
 
 class Solids:
-    """The level's edge and walls, its doors, the walls added since and the crates, so numbered.
+    """The level's edge and walls, the doors, the walls added or carved and the crates, so numbered.
 
     Each is named by a wall, a door's name or a crate's entity. Bodies are numbered on from `count`.
     """
@@ -41,40 +43,38 @@ class Solids:
         self._space, self._bounds, layout = space, space.layout.bounds, space.layout
         # Copies of a simulation share this wall, as they do any. It is as large as a file allows.
         self._edge = _outer_walls.setdefault(self._bounds, Wall(self._outside(MAX_COORDINATE)))
-        self._own: list[Wall | str] = [self._edge, *layout.walls, *layout.doors]
+        self._own = [self._edge, *layout.walls]
         self._own_numbers: dict[object, int] = {it: n for n, it in enumerate(self._own)}
-        self.first_door = 1 + len(layout.walls)
+        self.first_door = len(self._own)
         shapes = [self._outside(_BEYOND_REACH), *(wall.shape for wall in layout.walls)]
-        shapes += [door.shape for door in layout.doors.values()]
-        self._as_built = self._wall_layer(shapes, [self._edge, *layout.walls], 0)
+        edges = hash_to_fit(self._bounds, outline_each(shapes, solid=True))
+        self._as_built = RayLayer(edges, _blocks_of_each(self._own), 0, _WALL_TOLERANCE)
+        self._outlines: WeakKeyDictionary[Wall | CarvedWall, Array] = WeakKeyDictionary()
         self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
 
     def refresh(self) -> None:
         """Make again each layer that has changed. The other members are as of the last call."""
         space, seen = self._space, self._seen
-        plan, doors, obstacles = space.plan, space.doors, space.obstacles.index()
+        plan, obstacles = space.plan, space.obstacles.index()
+        doors = space.doors_in(plan, for_bodies=False)
         if seen and plan is seen[0] and doors == seen[1] and obstacles is seen[2]:
             return
-        if not seen or plan is not seen[0] or doors != seen[1]:
-            of_doors = np.where(doors, 0, Blocks.WALL).astype(np.uint8)
-            blocks = np.concatenate([self._as_built.blocks, of_doors])
-            blocks[[1 + number for number in plan.removed]] = 0
-            self._level = self._as_built._replace(blocks=blocks)
-        if not seen or plan.added != seen[0].added:
-            shapes = [wall.shape for wall in plan.added]
-            self._added = self._wall_layer(shapes, plan.added, len(self._own))
+        if not seen or _solids_of(plan) != _solids_of(seen[0]):
+            self._list_edits(space.geometry)
+        of_doors = np.where(flags_of(doors), 0, Blocks.WALL).astype(np.uint8)
+        added = self._added._replace(blocks=np.concatenate([of_doors, self._added.blocks]))
         if not seen or obstacles is not seen[2]:
             self._crates, self.crates = self._crate_layer(obstacles), list(space.obstacles.crates)
-        self._later: list[Wall | int] = [*plan.added, *self.crates]
+        self._later: list[Wall | str | int | None] = [*self.doors, *self._walls, *self.crates]
         self._later_numbers: dict[object, int] | None = None
-        self.first_crate = len(self._own) + len(plan.added)
+        self.first_crate = self.first_door + len(self.doors) + len(self._walls)
         self.count = self.first_crate + len(self.crates)
-        self.layers = self._level, self._added, self._crates._replace(first=self.first_crate)
+        self.layers = self._level, added, self._crates._replace(first=self.first_crate)
         self._seen = plan, doors, obstacles
 
     def named_by(self, number: int) -> Wall | str | int:
         own = len(self._own)
-        return self._own[number] if number < own else self._later[number - own]
+        return self._own[number] if number < own else cast(int, self._later[number - own])
 
     def number_of(self, name: Wall | str | int) -> int | None:
         """The reverse of `named_by`; None for what is not here."""
@@ -85,10 +85,24 @@ class Solids:
             return 0  # the edge, as read back from a file
         return number
 
-    def _wall_layer(self, shapes: list[Area], walls: Sequence[Wall], first: int) -> RayLayer:
-        edges = hash_to_fit(self._bounds, outline_each(shapes, solid=True))
-        blocks = [Blocks.GLASS if wall.see_through else Blocks.WALL for wall in walls]
-        return RayLayer(edges, np.array(blocks, np.uint8), first, _WALL_TOLERANCE)
+    def _list_edits(self, geometry: Geometry) -> None:
+        """Make the layers of walls. A carved wall of the level's goes among the added ones."""
+        plan, carved = geometry.plan, geometry.carved
+        own = [wall for wall in carved if wall in self._own_numbers]
+        blocks = self._as_built.blocks.copy()
+        blocks[[*(1 + it for it in plan.removed), *(self._own_numbers[it] for it in own)]] = 0
+        self._level = self._as_built._replace(blocks=blocks)
+        self.doors, self._walls = geometry.door_set.names, [*plan.added, *own]
+        outlines = [self._outline_of(carved.get(wall, wall)) for wall in self._walls]
+        owners = range(len(self.doors), len(self.doors) + len(outlines))
+        edges = joined([geometry.door_set.edges, joined(outlines, owner=owners)])
+        hashed, blocks = hash_to_fit(self._bounds, edges), _blocks_of_each(self._walls)
+        self._added = RayLayer(hashed, blocks, self.first_door, _WALL_TOLERANCE)
+
+    def _outline_of(self, wall: Wall | CarvedWall) -> Array:
+        if (edges := self._outlines.get(wall)) is None:
+            edges = self._outlines[wall] = outline(wall.shape, solid=True)
+        return edges
 
     def _crate_layer(self, obstacles: Obstacles) -> RayLayer:
         edges = self._space.obstacles.outlines().edges.copy()
@@ -152,3 +166,11 @@ class RayCaster:
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
         self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
         return out
+
+
+def _solids_of(plan: WallPlan) -> object:
+    return plan.removed, plan.added, plan.carved, plan.doors
+
+
+def _blocks_of_each(walls: Sequence[Wall]) -> Array:
+    return np.fromiter(map(blocks_of, walls), np.uint8, len(walls))

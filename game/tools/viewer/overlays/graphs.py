@@ -8,7 +8,7 @@ from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
-from footfall.systems.navigation.graphs.model import Graph, GridGraph
+from footfall.systems.navigation.graphs.model import Graph, GridGraph, Network
 from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, inside, row_of
 
 _MOST_EDGES = 60_000
@@ -23,7 +23,7 @@ def draw_graph(painter: Painter, graph: Graph, by_area: bool) -> None:
     at, heads = graph.nodes["at"], graph.edges["to"]
     tails = np.repeat(np.arange(graph.size), np.diff(graph.first_edge))
     in_view = inside(at, painter.camera.box)
-    is_open = ~graph.shut[graph.edges["gate"]]
+    is_open = _are_open(graph)[graph.edges["gate"]]
     shown = np.flatnonzero((tails < heads) & is_open & (in_view[tails] | in_view[heads]))
     shown = shown[:: 1 + len(shown) // _MOST_EDGES]
     colours = _area_colours(graph.area[graph.patch] * by_area, 1.0)
@@ -32,6 +32,14 @@ def draw_graph(painter: Painter, graph: Graph, by_area: bool) -> None:
     is_hub = graph.nodes["spread"][in_view] == 1
     radii = np.where(is_hub, 0.12, 0.04)
     painter.discs(at[in_view], radii, colours[in_view], least=2.5 if is_hub.all() else 1)
+
+
+def _are_open(network: Network) -> Array:
+    """A mask of the places in `gate_doors` from which to the end of the list no door is shut."""
+    doors = network.gate_doors
+    shut_so_far, ends = np.append(network.shut, False)[doors].cumsum(), np.flatnonzero(doors < 0)
+    before = np.append(0, shut_so_far[:-1])
+    return np.asarray(shut_so_far[ends.repeat(np.diff(ends, prepend=-1))] == before)
 
 
 def _area_colours(labels: Array, alpha: float) -> Array:

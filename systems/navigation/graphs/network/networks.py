@@ -5,7 +5,8 @@ only from the nodes whose view a change touches, so it gives the very arrays tha
 """
 
 import copy
-import math
+from collections import Counter
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -15,18 +16,19 @@ from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
 from footfall.systems.navigation.graphs.network import linking, node_sources, visibility_graph
-from footfall.systems.navigation.graphs.network.linking import PAIR
-from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NodeSource
+from footfall.systems.navigation.graphs.network.linking import PAIR, PairList
+from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NO_HUBS, NodeSource
+from footfall.systems.navigation.graphs.network.placing import MARGIN, NodePlacer
 from footfall.systems.navigation.graphs.network.visibility_graph import QUARTERS, new_scan
 from footfall.systems.navigation.graphs.passages import join_areas
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
-from footfall.systems.spatial.hashing import SpatialHash, hash_points
+from footfall.systems.spatial.door_set import Doors, flags_of
+from footfall.systems.spatial.hashing import SpatialHash, filing, point_segments
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.static_geometry import Doors
-from footfall.systems.spatial.thresholds import are_allowed
+from footfall.systems.spatial.terrain import TerrainBorders
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
 
@@ -39,19 +41,16 @@ _FULL_BORDER_NODES = 600  # these have edges in every direction
 _SECTOR_LIMIT = 4
 
 _NODE_SHIFT = 6.0  # radii: how far from a changed wall a node may appear, move or vanish
-_HUB_SHIFT = 3.0  # radii; more than a hub moves to fit
-_MARGIN = 1e-3  # m, for rounding
-_MOST_BOXES = 32  # more changes than this are taken as one
 
 # A step takes a few tenths of a millisecond.
 _WORK_PER_STEP = 1200
 _PAIRS_PER_STEP, _PAIRS_PER_WORK_UNIT = 1 << 14, 16
-_PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 12, 4
-_NODES_PER_STEP = 512  # when testing whether they fit
-_WORK_TO_FIT_A_NODE = 2
-_NODES_PER_WORK_UNIT = 8  # in one pass over them all
+_PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 10, 1
+_NODES_PER_STEP, _NODES_PER_WORK_UNIT = 1 << 13, 8  # in one pass over them
+_BYTES_PER_STEP, _BYTES_PER_WORK_UNIT = 1 << 20, 1 << 10  # in a plain copy
+_EDGES_PER_WORK_UNIT = 8  # when hashes are brought up to date, or compared
 
-_NO_PAIRS = np.zeros(0, PAIR)
+_NO_PAIRS = PairList(np.zeros(0, PAIR), model.NO_GATES)
 
 # For the estimate of memory.
 _MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
@@ -70,23 +69,25 @@ class BuiltNetwork(BuiltGraph):
     """A sparse graph. Its edges are found with every door open; those a door blocks are gates."""
 
     graph: Network
-    _pairs: Array  # in order of the node that sees
+    _list: PairList
     _first_pair: Array
     _depths: Array  # [node, quarter]: how far it looked
-    _gates: Array  # the pairs of gates 1 and on
+    _crossings: Array  # the pairs that join two patches
     _link_hubs: Array
-    _border_nodes: Array
+    _border_spacing: float
 
-    def __init__(self, space: Space, source: NodeSource, link_ends: Array) -> None:
-        super().__init__(space, source.radius, link_ends)
+    def __init__(self, space: Space, source: NodeSource) -> None:
+        super().__init__(space, source.radius)
         self._source = source
 
     def memory_needed(self) -> GraphMemory:
         """An estimate from a sample of the nodes. Raises if no memory could hold it."""
         source, geometry = self._source, self._space.profile_geometry()
         points, weights = source.sample(geometry)
-        borders = node_sources.terrain_border_nodes(geometry.terrain_costs)["at"]
-        points = np.concatenate([points, borders, self._link_ends])
+        costs = geometry.terrain_costs
+        spacing, _ = node_sources.border_spacing(costs)
+        borders = node_sources.terrain_border_nodes(costs.hashed, costs.borders, spacing)["at"]
+        points = np.concatenate([points, borders, model.link_ends_of(geometry.links)])
         weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
         nodes = float(weights.sum())
         if (limit := self._sector_limit(nodes, len(borders))) == NO_LIMIT:
@@ -112,203 +113,184 @@ class BuiltNetwork(BuiltGraph):
         return self._source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
 
     def with_doors(self, doors: Doors) -> Self:
-        other, shut = copy.copy(self), self.graph.shut.copy()
-        other.doors, other.graph = doors, self.graph._replace(shut=shut)
-        walls, every_door = self.geometry.solid.given(doors), self.geometry.layout.doors.values()
-        for door, was_open, is_open in zip(every_door, self.doors, doors, strict=True):
-            if was_open != is_open:
-                disc = circle_round(padded(door.shape.bounds, self._radius + _MARGIN))
-                linking.check_pairs(self.graph, walls, self._gates, *disc, shut[1:])
-        other._label_areas()
+        other = copy.copy(self)
+        other.doors = doors
+        other._apply_doors()
         return other
 
     def _build(self, old: Self | None) -> Steps[None]:
-        if old is not None and old.geometry.plan.frame != self.geometry.plan.frame:
-            old = None  # looks go by the frame's cells
-        terrain_costs = self.geometry.terrain_costs
-        has_same_costs = old is not None and terrain_costs.is_same_as(old.geometry.terrain_costs)
-        if old is not None and has_same_costs:
-            self._border_nodes = old._border_nodes
-        else:
-            self._border_nodes = node_sources.terrain_border_nodes(terrain_costs)
-            yield len(self._border_nodes)
+        geometry, source = self.geometry, self._source
+        yield geometry.geometry.edge_count // _EDGES_PER_WORK_UNIT
+        self._border_spacing, border_count = node_sources.border_spacing(geometry.terrain_costs)
+        if old is not None and not self._can_mend(old):
+            old = None
+        yield len(geometry.terrain_costs.borders) // _EDGES_PER_WORK_UNIT
         boxes = [EVERYWHERE] if old is None else self._changes_since(old)
-        nodes = yield from self._place_nodes(old, boxes)
-        yield len(nodes) // _NODES_PER_WORK_UNIT
-        hashed, source = hash_points(self.geometry.plan.frame, nodes["at"]), self._source
-        limit = self._sector_limit(len(nodes), len(self._border_nodes))
+        placer = NodePlacer(self._space, source, geometry, self._link_ends, self._border_spacing)
+        before, known = (old.geometry, old.graph.nodes) if old else (None, NO_HUBS)
+        nodes = yield from placer.nodes(before, known, boxes)
+        hashed = yield from _hash_nodes(geometry.plan.frame, nodes)
+        limit = self._sector_limit(len(nodes), border_count)
         self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._rescan(old, boxes)
-            # Any change of terrain may alter the rounding of a far-off price.
-            for span in spans(0 if has_same_costs else len(self._pairs), _PRICES_PER_STEP):
-                yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
-                linking.price_pairs(terrain_costs.hashed, nodes, self._pairs[span])
+            yield from self._price_again(old.geometry.terrain_costs)
         else:
             is_stale = np.ones(len(nodes), np.bool_)
-            self._pairs, self._depths = yield from self._find_pairs(np.arange(len(nodes)))
-            self._first_pair = _running_total(np.bincount(self._pairs["u"], minlength=len(nodes)))
+            self._list, self._depths, counts = yield from self._find_pairs(np.arange(len(nodes)))
+            self._first_pair = _running_total(counts)
         yield from self._build_edges(is_stale)
 
+    def _can_mend(self, old: Self) -> bool:
+        """Scans go by the frame's cells, and border nodes by their spacing."""
+        is_spaced_alike = old._border_spacing == self._border_spacing
+        return is_spaced_alike and old.geometry.plan.frame == self.geometry.plan.frame
+
     def _changes_since(self, old: Self) -> list[Box]:
-        """The boxes in which nodes may differ from those of `old`."""
-        boxes = self.geometry.differences(old.geometry)
-        if self._border_nodes is not old._border_nodes:
-            odd = np.setxor1d(self._border_nodes["at"], old._border_nodes["at"])
-            boxes += [box_round(odd)] if len(odd) else []
-        if len(boxes) > _MOST_BOXES:
-            boxes = [box_round(np.array(boxes).view(np.complex128))]
-        return [padded(box, _NODE_SHIFT * self._radius + _MARGIN) for box in boxes]
+        """The boxes in which nodes, and the ways between them, may differ from those of `old`."""
+        new, before = self.geometry, old.geometry
+        boxes = new.differences(before)
+        boxes += new.terrain_costs.edges.differences(before.terrain_costs.edges)
+        if new.links != before.links:
+            ends, old_ends = (Counter(each._link_ends.tolist()) for each in (self, old))
+            boxes += [(at.real, at.imag) * 2 for at in (ends - old_ends) + (old_ends - ends)]
+        return [padded(box, _NODE_SHIFT * self._radius + MARGIN) for box in boxes]
 
-    def _place_nodes(self, old: Self | None, boxes: list[Box]) -> Steps[Array]:
-        """All the nodes, sorted: made afresh within the boxes, and those of `old` elsewhere."""
-        before = None if old is None else old.geometry
-        shift = _HUB_SHIFT * self._radius + _MARGIN
-        nodes = np.zeros(0, model.NODE) if old is None else old.graph.nodes
-        # Where even a wall buried in others can matter, the source has the last word.
-        for change in boxes or [self.geometry.layout.bounds[:2] * 2]:
-            box = change
-            if before is not None:
-                box = padded(self._source.affected_box(before, self.geometry, change), shift)
-            made = yield from self._source.nodes(self.geometry, padded(box, shift), before)
-            made = joined([made, self._border_nodes, node_sources.hub_nodes(self._link_ends)])
-            made = made.compress(inside(made["at"], padded(box, shift)))
-            made = yield from self._keep_fitting(made, box)
-            yield len(nodes) // _NODES_PER_WORK_UNIT + len(made)
-            made = made.take(np.lexsort((made["normal"], made["spread"], made["at"])))
-            nodes = joined([nodes.compress(~inside(nodes["at"], box)), made])
-            nodes = nodes.take(np.argsort(nodes["at"], kind="stable"))
-            if box == EVERYWHERE:
-                break
-        return nodes
-
-    def _keep_fitting(self, nodes: Array, box: Box) -> Steps[Array]:
-        """The nodes in `box` where the body can stand. A hub too near a wall is moved out."""
-        walls, fits = self.geometry.solid.all_open, np.zeros(len(nodes), np.bool_)
-        for span in spans(len(nodes), _NODES_PER_STEP):
-            yield _WORK_TO_FIT_A_NODE * (span.stop - span.start)
-            at, is_hub = nodes["at"][span], nodes["spread"][span] == 1.0
-            if is_hub.any():
-                at[is_hub] = self._space.depenetrate(at[is_hub], self._radius, walls)
-            is_placed = inside(at, box) & np.isfinite(at)
-            points, is_free = at[is_placed], np.zeros(np.count_nonzero(is_placed), np.bool_)
-            check_lines(walls, points, points, self._radius, is_free)
-            fits[span][is_placed] = is_free
-        return nodes.compress(fits)
+    def _price_again(self, before: TerrainBorders) -> Steps[None]:
+        """Price every pair, if a change of terrain may alter the rounding of far-off prices."""
+        costs, pairs = self.geometry.terrain_costs, self._list.pairs
+        is_refitted = costs.hashed.frame != before.hashed.frame
+        is_exact = costs.is_exact and before.is_exact
+        if is_refitted or (not is_exact and len(costs.edges.odd_ones(before.edges))):
+            for span in spans(len(pairs), _PRICES_PER_STEP):
+                yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
+                linking.price_pairs(costs.hashed, self.graph.nodes, pairs[span])
 
     def _rescan(self, old: Self, boxes: list[Box]) -> Steps[Array]:
         """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
         nodes, old_nodes = self.graph.nodes, old.graph.nodes
         one_pass = len(nodes) // _NODES_PER_WORK_UNIT
-        yield one_pass
+        yield one_pass // 2
         numbers, origins = np.full(len(old_nodes), NOBODY, np.int32), np.full(len(nodes), NOBODY)
         linking.match_nodes(old_nodes, nodes, numbers, origins)
         is_stale: Array = origins == NOBODY
         moved = np.concatenate([old_nodes["at"][numbers == NOBODY], nodes["at"][is_stale]])
-        for box in boxes:
-            moved = moved[~inside(moved, box)]
-        if len(moved):
-            boxes = [*boxes, padded(box_round(moved), _NODE_SHIFT * self._radius + _MARGIN)]
+        yield one_pass // 2
         depths, counts = (np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64))
         if len(old_nodes):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
-            yield one_pass // 2
+            yield one_pass // 4 + len(moved) // _NODES_PER_WORK_UNIT
             visibility_graph.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
-        fresh, depths[is_stale] = yield from self._find_pairs(np.flatnonzero(is_stale))
-        counts[is_stale] = np.bincount(fresh["u"], minlength=len(nodes))[is_stale]
+            moved = moved[~inside(moved, box)]
+        if len(moved):
+            box = padded(box_round(moved), _NODE_SHIFT * self._radius + MARGIN)
+            visibility_graph.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+        stale = np.flatnonzero(is_stale)
+        fresh, depths[stale], counts[stale] = yield from self._find_pairs(stale)
         self._depths, self._first_pair = depths, _running_total(counts)
-        self._pairs, written = np.empty(self._first_pair[-1], PAIR), 0
-        for span in spans(len(old._pairs), _PAIRS_PER_STEP):
-            yield (span.stop - span.start) // _PAIRS_PER_WORK_UNIT
-            kept = old._pairs[span], is_stale, numbers
-            written, taken = linking.merge_pairs(*kept, fresh, self._pairs, written)
-            fresh = fresh[taken:]
-        self._pairs[written:] = fresh
+        room = np.empty(len(old._list.doors) + len(fresh.doors), np.int32)
+        new, ends = PairList(np.empty(self._first_pair[-1], PAIR), room), np.array([0, 0, 1])
+        room[0] = NOBODY
+        for kept in _batches_of(old._list):
+            written = ends[1]
+            linking.merge_pairs(kept, is_stale, numbers, fresh, new, ends)
+            yield int(max(len(kept.pairs), ends[1] - written)) // _PAIRS_PER_WORK_UNIT
+        yield from _append(_batches_of(fresh._replace(pairs=fresh.pairs[ends[0] :])), new, ends)
+        self._list = new._replace(doors=room[: ends[2]])
         return is_stale
 
-    def _find_pairs(self, sources: Array, bridges: bool = False) -> Steps[tuple[Array, Array]]:
-        """The pairs that each source sees, and how far it scanned. Bridges join two patches."""
-        graph, solid = self.graph, self.geometry.solid
+    def _find_pairs(
+        self, sources: Array, bridges: bool = False
+    ) -> Steps[tuple[PairList, Array, Array]]:
+        """The pairs that each source sees, how far it scanned, and how many they are.
+
+        Bridges join two patches.
+        """
+        graph, solid, costs = self.graph, self.geometry.solid, self.geometry.terrain_costs
         # With no limit, every edge can be seen from both ends, so one end is enough.
         taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
         mode = linking.ANY if bridges else taut
         scan, depths = (new_scan(graph.size), np.zeros((len(sources), QUARTERS)))
-        room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), [_NO_PAIRS], 0
+        room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), list[PairList](), 0
+        counts, further_work = (
+            np.zeros(len(sources), np.int64),
+            bool(self.doors) + bool(len(costs.borders)),
+        )
         while done < len(sources):
-            arguments = sources[done:], mode, room, depths[done:], _WORK_PER_STEP
+            arguments = sources[done:], mode, room, depths[done:], counts[done:], _WORK_PER_STEP
             looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
-            linking.price_pairs(self.geometry.terrain_costs.hashed, graph.nodes, pairs)
-            if self.doors:
-                pairs["gated"] = self._blocked(solid.all_shut, pairs) | self._are_one_way(pairs)
-            batches.append(pairs)
-            yield work + count * bool(self.doors)
-        return joined(batches), depths
+            linking.price_pairs(costs.hashed, graph.nodes, pairs)
+            batches += self._with_gates(pairs)
+            yield work + count * further_work
+        return (yield from _joined(batches)), depths, counts
 
-    def _blocked(self, walls: SpatialHash, pairs: Array) -> Array:
-        blocked = np.zeros(len(pairs), np.bool_)
-        linking.check_pairs(self.graph, walls, pairs, 0j, math.inf, blocked)
-        return blocked
-
-    def _are_one_way(self, pairs: Array) -> Array:
-        """A mask of those that cross a one-way door's threshold, perhaps without leaving it."""
-        one_way, (us, vs) = (
-            self.geometry.one_way,
-            (self.graph.nodes["at"][pairs[it]] for it in "uv"),
-        )
-        return ~(are_allowed(one_way, us, vs) & are_allowed(one_way, vs, us))
+    def _with_gates(self, pairs: Array) -> Iterator[PairList]:
+        """The pairs with the doors that can block each, in one list or several."""
+        walls, one_way = self.geometry.solid.all_shut, self.geometry.one_way
+        while len(pairs) and self.doors:
+            doors = np.full(4 * len(pairs) + len(self.doors) + 2, NOBODY, np.int32)
+            done, end = linking.list_doors(self.graph, walls, one_way, pairs, doors)
+            yield PairList(pairs[:done], doors[:end].copy())
+            pairs = pairs[done:]
+        yield _NO_PAIRS._replace(pairs=pairs)
 
     def _build_edges(self, is_stale: Array) -> Steps[None]:
         """Turn the pairs into the graph's edges, and label its patches and areas."""
-        size, pairs = self.graph.size, self._pairs
+        size, (pairs, doors) = self.graph.size, self._list
         own = np.arange(size, dtype=np.int32)
         patch, ends = own.copy(), np.zeros(size + 1, np.int32)
-        batches = [pairs[span] for span in spans(len(pairs), _PAIRS_PER_STEP)]
+        batches = [each.pairs for each in _batches_of(self._list)]
         for batch in batches:
-            yield len(batch) // _PAIRS_PER_WORK_UNIT
-            linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
+            work = linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
+            yield work // _PAIRS_PER_WORK_UNIT
         merge_labels(patch, NO_NODES, NO_NODES)
         if self.graph.is_complete:
             # Taut edges can leave one room in several pieces. One node of each piece is joined
             # to whatever else it sees, so that a label means an area of ground.
-            self.graph = self.graph._replace(patch=patch)
-            roots = np.flatnonzero(patch == own)
-            bridges, _ = yield from self._find_pairs(roots, bridges=True)
-            first_bridge = _running_total(np.bincount(bridges["u"], minlength=size))
-            linking.count_edges(bridges, bridges, first_bridge, patch == own, ends, patch)
+            self.graph, is_root = self.graph._replace(patch=patch), patch == own
+            counts = np.zeros(size, np.int64)
+            found, _, counts[is_root] = yield from self._find_pairs(np.flatnonzero(is_root), True)
+            bridges, first_bridge = found.pairs, _running_total(counts)
+            for span in spans(len(bridges), _PAIRS_PER_STEP):
+                batches.append(batch := bridges[span])
+                batch["gate"][batch["gate"] != 0] += len(doors)
+                work = linking.count_edges(batch, bridges, first_bridge, is_root, ends, patch)
+                yield work // _PAIRS_PER_WORK_UNIT
             merge_labels(patch, NO_NODES, NO_NODES)
-            batches.append(bridges)
+            doors = yield from _end_to_end([doors, found.doors])
         np.cumsum(ends, out=ends)
-        yield from self._lay_out(batches, ends)
-        yield size // _NODES_PER_WORK_UNIT
         patch = np.cumsum(patch == own, dtype=np.int32)[patch] - 1
-        self.graph, self._link_hubs = self.graph._replace(patch=patch), self._find_link_hubs()
-        self._label_areas()
+        self.graph = self.graph._replace(patch=patch, gate_doors=doors)
+        yield from self._lay_out(batches, ends)
+        self._link_hubs = self._find_link_hubs()
+        yield size // _NODES_PER_WORK_UNIT
+        self._apply_doors()
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
-        """Write the graph's edges and gates. `ends` is where each node's edges end."""
-        edges, gates, shut = np.empty(ends[-1], model.EDGE), [_NO_PAIRS], [self.graph.shut]
-        walls, gate_count = self.geometry.solid.given(self.doors), 0
+        """Write the graph's edges and find its crossings. `ends` is where each node's end."""
+        edges, room = (
+            np.empty(ends[-1], model.EDGE),
+            np.empty(max(map(len, batches), default=0), PAIR),
+        )
+        crossings = [_NO_PAIRS.pairs]
         for batch in batches:
             yield len(batch) // _PAIRS_PER_WORK_UNIT
-            linking.lay_out_edges(batch, ends, edges, gate_count)
-            if self.doors:
-                gates.append(batch.compress(batch["gated"] & ~batch["is_duplicate"]))
-                gate_count += len(gates[-1])
-                yield len(gates[-1])
-                shut.append(self._blocked(walls, gates[-1]))
-        self._gates = joined(gates)
-        self.graph = self.graph._replace(first_edge=ends, edges=edges, shut=np.concatenate(shut))
+            count = linking.lay_out_edges(batch, ends, edges, self.graph.patch, room)
+            crossings.append(joined([room[:count]]))
+        self._crossings = yield from _end_to_end(crossings)
+        self.graph = self.graph._replace(first_edge=ends, edges=edges)
 
-    def _label_areas(self) -> None:
-        graph, passable = self.graph, ~self.graph.shut[1:]
+    def _apply_doors(self) -> None:
+        """Shut the doors, and label the areas that they leave."""
+        graph, one_way = self.graph._replace(shut=~flags_of(self.doors)), self.geometry.one_way
         area = np.arange(graph.patch.max(initial=-1) + 1, dtype=np.int32)
-        ends = [self._gates[end][passable] for end in "uv"]
-        patches, points = (
-            [its[nodes] for nodes in ends] for its in (graph.patch, graph.nodes["at"])
-        )
-        passages = join_areas(area, patches, points, self.geometry.one_way)
+        is_one_way = np.zeros(len(self._crossings), np.bool_)
+        linking.join_patches(graph, one_way, self._crossings, area, is_one_way)
+        ends = [self._crossings.compress(is_one_way)[end] for end in "uv"]
+        patches, points = ([its[it] for it in ends] for its in (graph.patch, graph.nodes["at"]))
+        passages = join_areas(area, patches, points, one_way)
         self.graph = graph._replace(area=area, passages=passages, link_nodes=self._usable_links())
 
     def _find_link_hubs(self) -> Array:
@@ -323,15 +305,56 @@ class BuiltNetwork(BuiltGraph):
 
     def _usable_links(self) -> Array:
         """The nodes at each link's ends; NOBODY for an end that a shut door is on."""
-        walls = self.geometry.solid.given(self.doors)
         link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
+            walls = self.geometry.solid.given(self.doors)
             spots = self._space.depenetrate(self._link_ends, self._radius, walls)
             usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
             found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
             check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)
             link_nodes.flat[usable[is_clear]] = found[is_clear]
         return link_nodes
+
+
+def _hash_nodes(frame: CellGrid, nodes: Array) -> Steps[SpatialHash]:
+    batches = []
+    for span in spans(len(nodes), _NODES_PER_STEP):
+        batches.append(point_segments(nodes["at"][span], span.start))
+        yield len(batches[-1]) // _NODES_PER_WORK_UNIT
+    for so_far in filing(frame, batches, 0.0):
+        hashed = so_far
+        yield min(len(nodes), _NODES_PER_STEP) // _NODES_PER_WORK_UNIT
+    return hashed
+
+
+def _batches_of(whole: PairList) -> list[PairList]:
+    pairs = whole.pairs
+    return [whole._replace(pairs=pairs[span]) for span in spans(len(pairs), _PAIRS_PER_STEP)]
+
+
+def _joined(parts: list[PairList]) -> Steps[PairList]:
+    pairs = np.empty(sum(len(each.pairs) for each in parts), PAIR)
+    doors = np.empty(1 + sum(len(each.doors) - 1 for each in parts), np.int32)
+    doors[0] = NOBODY
+    yield from _append(parts, whole := PairList(pairs, doors), np.array([0, 0, 1]))
+    return whole
+
+
+def _append(parts: list[PairList], whole: PairList, ends: Array) -> Steps[None]:
+    for each in parts:
+        yield len(each.pairs) // _PAIRS_PER_WORK_UNIT
+        linking.append_pairs(each, whole, ends)
+
+
+def _end_to_end(parts: list[Array]) -> Steps[Array]:
+    """Some arrays as one, copied a step at a time."""
+    whole = np.empty(sum(map(len, parts)), parts[0].dtype)
+    raw, written = whole.view(np.uint8), 0
+    for part in (each.view(np.uint8) for each in parts):
+        for span in spans(len(part), _BYTES_PER_STEP):
+            yield (size := span.stop - span.start) // _BYTES_PER_WORK_UNIT
+            raw[written : written + size], written = part[span], written + size
+    return whole
 
 
 def _running_total(counts: Array) -> Array:

@@ -10,24 +10,29 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Layout, Pair, Wall
-from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points
+from footfall.components.records import POINT, Array, Flags, Points, as_pairs, as_points, joined
 from footfall.systems.jit.compiled import entry, kernel
 from footfall.systems.navigation.graphs.model import NODE, GraphKind
 from footfall.systems.navigation.graphs.network.visibility_graph import corner_nodes
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.spatial.cell_grid import Box, inside, padded, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
+from footfall.systems.spatial.islands import Island
+from footfall.systems.spatial.level_floor import floor_of
 from footfall.systems.spatial.outlines import box_round, outline, polygons_of
-from footfall.systems.spatial.static_geometry import ProfileGeometry, floor_of
-from footfall.systems.spatial.terrain import TerrainBorders, VisiblePatch, read_values
+from footfall.systems.spatial.rehashing import edges_near
+from footfall.systems.spatial.static_geometry import ProfileGeometry
+from footfall.systems.spatial.terrain import TerrainBorders, read_values
 from footfall.systems.spatial.vectors import offset_from_segment, square
 
 EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 
 _CORNER_REACH = 5.0  # radii from a corner to its farthest node
-_POINTS_PER_WORK_UNIT = 16
+_POINTS_PER_WORK_UNIT, _EDGES_SIFTED_PER_WORK_UNIT = 16, 64
+_CORNERS_PER_STEP, _CORNERS_PER_WORK_UNIT = 2048, 2
 _BORDER_SPACING = 0.5  # m between nodes along a terrain border
-_MAX_BORDER_NODES = 2000  # beyond this the spacing widens; corners always get a node
+_MAX_BORDER_NODES = 2800  # beyond this the spacing widens; corners always get a node
+_STEPS_PER_METRE = 1024  # lengths are summed as whole numbers, which no order can round
 _BORDER_OFFSET = 1e-4  # m onto the cheaper side
 
 _QUARTERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
@@ -49,6 +54,9 @@ def hub_nodes(points: Array) -> Array:
     nodes = np.zeros(len(points), NODE)
     nodes["at"], nodes["spread"] = points, 1.0
     return nodes
+
+
+NO_HUBS = hub_nodes(np.zeros(0, POINT))
 
 
 class NodeSource(ABC):
@@ -83,9 +91,12 @@ class AtCorners(NodeSource):
 
     def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         segments = new.segments
-        yield len(segments) // _POINTS_PER_WORK_UNIT
-        is_near = inside(segments["a"], padded(box, _CORNER_REACH * self.radius))
-        return corner_nodes(segments.compress(is_near), self.radius)
+        yield len(segments) // _EDGES_SIFTED_PER_WORK_UNIT
+        near, made = edges_near(segments, padded(box, _CORNER_REACH * self.radius)), [NO_HUBS]
+        for span in spans(len(near), _CORNERS_PER_STEP):
+            yield (span.stop - span.start) // _CORNERS_PER_WORK_UNIT
+            made.append(corner_nodes(near[span], self.radius))
+        return joined(made)
 
     def sample(self, geometry: ProfileGeometry) -> tuple[Array, Array]:
         points = corner_nodes(geometry.segments, self.radius)["at"]
@@ -109,14 +120,24 @@ class AtWaypoints(NodeSource):
         return self._points, np.ones(len(self._points))
 
 
-def terrain_border_nodes(terrain_costs: TerrainBorders) -> Array:
-    """Hubs along terrain borders, since routes bend there with no corner to mark the spot."""
-    borders = terrain_costs.borders
+def border_spacing(terrain_costs: TerrainBorders) -> tuple[float, int]:
+    """Metres between the nodes along terrain borders, and about how many nodes that makes.
+
+    It doubles by steps, so that most changes of terrain leave the other nodes where they are.
+    """
+    lengths = np.abs(terrain_costs.borders["b"] - terrain_costs.borders["a"])
+    total, spacing = float(np.ceil(lengths * _STEPS_PER_METRE).sum()), _BORDER_SPACING
+    while total > spacing * _STEPS_PER_METRE * _MAX_BORDER_NODES:
+        spacing *= 2
+    return spacing, int(np.ceil(lengths / spacing).sum())
+
+
+def terrain_border_nodes(terrain: SpatialHash, borders: Array, spacing: float) -> Array:
+    """Hubs along some terrain borders, since routes bend there with no corner to mark the spot."""
     if not len(borders):
-        return hub_nodes(np.zeros(0, POINT))
+        return NO_HUBS
     spans = borders["b"] - borders["a"]
     lengths = np.abs(spans)
-    spacing = max(_BORDER_SPACING, lengths.sum() / _MAX_BORDER_NODES)
     counts = np.ceil(lengths / spacing).astype(np.int64)
     border = np.repeat(np.arange(len(borders)), counts)
     step = np.arange(len(border)) - np.repeat(np.cumsum(counts) - counts, counts)
@@ -125,9 +146,9 @@ def terrain_border_nodes(terrain_costs: TerrainBorders) -> Array:
     along = (spans / lengths)[border] + (step == 0) * (arriving / np.abs(arriving))[border]
     aside = along * 1j * _BORDER_OFFSET
     left, right = np.zeros((2, len(points)))
-    read_values(terrain_costs.hashed, points + aside, left)
-    read_values(terrain_costs.hashed, points - aside, right)
-    return hub_nodes(points + np.where(left < right, aside, -aside))
+    read_values(terrain, points + aside, left)
+    read_values(terrain, points - aside, right)
+    return hub_nodes((points + np.where(left < right, aside, -aside))[left != right])
 
 
 class InQuadtree(NodeSource):
@@ -221,7 +242,7 @@ def _is_near_two_edges(walls: SpatialHash, at: complex, reach: float) -> bool:
 
 
 class _RoomGeometry(NamedTuple):
-    walls: list[Wall | VisiblePatch]  # those near enough to matter
+    walls: list[Wall | Island]  # those near enough to matter
     pieces: Array  # that the walls cut it into
     reaches: Array  # by piece
     standing_room: BaseGeometry
@@ -242,7 +263,7 @@ class InRooms(NodeSource):
         self._tree = shapely.STRtree([shapely.box(*window) for window in self._windows])
         # These only save time. The work charged is what it would be with `old` in them.
         self._rooms: dict[int, _RoomGeometry] = {}
-        self._doorways: dict[int, tuple[list[list[Wall | VisiblePatch]], Array]] = {}
+        self._doorways: dict[int, tuple[list[list[Wall | Island]], Array]] = {}
 
     def nodes(self, new: ProfileGeometry, box: Box, old: ProfileGeometry | None) -> Steps[Array]:
         rooms, has_changed, points = [], [], [np.zeros(0, POINT)]
@@ -275,7 +296,7 @@ class InRooms(NodeSource):
     def affected_box(self, before: ProfileGeometry, after: ProfileGeometry, box: Box) -> Box:
         return EVERYWHERE
 
-    def _survey_room(self, number: int, walls: list[Wall | VisiblePatch]) -> _RoomGeometry:
+    def _survey_room(self, number: int, walls: list[Wall | Island]) -> _RoomGeometry:
         """Cut a room into pieces by its walls, and find where its own nodes go."""
         floor = floor_of(self._layout.bounds, walls)
         pieces = polygons_of(floor.intersection(self._layout.rooms[number]))
