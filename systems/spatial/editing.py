@@ -9,7 +9,7 @@ from footfall.systems.spatial import terrain
 from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.islands import Island, Islands, merged
 from footfall.systems.spatial.level_floor import FLOOR_KINDS, OWN_SORT, FloorEdits, LevelFloor
-from footfall.systems.spatial.outlines import OVERHANG, polygons_of, trimmed
+from footfall.systems.spatial.outlines import OVERHANG, polygonal, trimmed
 from footfall.systems.spatial.static_geometry import Geometry, Pieces, piece_of, windows_round
 from footfall.systems.spatial.wall_plan import CarvedWall, WallPlan
 
@@ -31,7 +31,7 @@ def without_wall(geometry: Geometry, wall: Wall) -> WallPlan:
     if window.area == 0:
         return left.plan
     pieces = [
-        Island(trimmed(part.shape.intersection(reach), bounds), piece_of(each, bounds).sort)
+        Island(trimmed(polygonal(part.shape & reach), bounds), piece_of(each, bounds).sort)
         for each in Pieces(plan.added).near(reach.bounds)
         for part in left.parts_of(each, reach.bounds)
     ]
@@ -78,15 +78,9 @@ def without_terrain(geometry: Geometry, patch: Terrain) -> WallPlan:
     if window.area > 0:
         near = builder.patches.near(reach.bounds, plan.cleared)
         near += Pieces(plan.laid).near(reach.bounds)
-        shapes = [_area_of(trimmed(each.shape.intersection(reach), bounds)) for each in near]
+        shapes = [trimmed(polygonal(each.shape & reach), bounds) for each in near]
         islands = islands.relaid(window, terrain.visible_parts(near, np.array(shapes, object)))
     return _showing(geometry, plan, islands)
-
-
-def _area_of(shape: BaseGeometry) -> BaseGeometry:
-    return (
-        shape if isinstance(shape, shapely.Polygon) else shapely.MultiPolygon([*polygons_of(shape)])
-    )
 
 
 def _showing(geometry: Geometry, plan: WallPlan, islands: Islands) -> WallPlan:
@@ -121,7 +115,7 @@ def _carve_each(geometry: Geometry, walls: list[Wall], cut: BaseGeometry) -> dic
 def _carve_floors(geometry: Geometry, cut: BaseGeometry) -> tuple[FloorEdits, ...]:
     """The floors' edits after a cut, which leaves the level's edge as it is."""
     inside, floors = (
-        _area_of(cut.intersection(shapely.box(*geometry.layout.bounds))),
+        polygonal(cut.intersection(shapely.box(*geometry.layout.bounds))),
         geometry.merged.floors,
     )
     if inside.is_empty:

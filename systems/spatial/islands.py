@@ -167,8 +167,11 @@ def united(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
 
 def without(shape: BaseGeometry, cut: BaseGeometry) -> BaseGeometry:
     """What is left of an area, with no hairline slivers. It is `shape` itself if all is left."""
-    overlap = shape.intersection(cut)
-    if overlap.area <= hairline_at(shape) * overlap.length / 2 < shape.area or overlap.is_empty:
+    if shape.is_empty:
+        return shape
+    overlap, hairline = shape.intersection(cut), hairline_at(shape)
+    is_only_touched = overlap.area <= hairline * overlap.length / 2
+    if is_only_touched and shapely.minimum_clearance(shape) > 2 * hairline:
         return shape
     return _tidied(shape.difference(cut), grows_first=False)
 

@@ -59,6 +59,13 @@ def polygons_of(geometry: BaseGeometry | Sequence[BaseGeometry] | Array) -> Arra
     return found
 
 
+def polygonal(geometry: BaseGeometry) -> BaseGeometry:
+    """Without the lines and points that an overlay may leave, since GEOS refuses some mixtures."""
+    if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
+        return geometry
+    return shapely.MultiPolygon([*polygons_of(geometry)])
+
+
 def outline(geometry: BaseGeometry, *, solid: bool = False) -> Array:
     """The segments round `geometry`, with its inside on their left, or on their right if solid.
 
@@ -121,4 +128,4 @@ def box_round(points: Array, margin: float = 0.0) -> Box:
 def trimmed(shape: BaseGeometry, bounds: Box) -> BaseGeometry:
     """Cut off what lies far beyond a level, since such edges would cost precision in it."""
     surroundings = _surroundings(bounds)
-    return shape if surroundings.covers(shape) else shape.intersection(surroundings)
+    return shape if surroundings.covers(shape) else polygonal(shape.intersection(surroundings))

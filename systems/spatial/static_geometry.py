@@ -29,7 +29,7 @@ from footfall.systems.spatial.level_floor import (
     LevelFloor,
     floor_of,
 )
-from footfall.systems.spatial.outlines import Blocks, blocks_of, box_round, joined, trimmed
+from footfall.systems.spatial.outlines import Blocks, blocks_of, box_round, joined, polygonal, trimmed
 from footfall.systems.spatial.rehashing import EdgeList, Rehasher
 from footfall.systems.spatial.terrain import Surface
 from footfall.systems.spatial.thresholds import NO_THRESHOLDS
@@ -59,7 +59,7 @@ def windows_round(shape: BaseGeometry, within: Box) -> tuple[BaseGeometry, BaseG
     limit = shapely.box(*within)
     if limit.contains(outer):
         return inner, outer
-    return inner.intersection(limit), outer.intersection(shapely.box(*padded(within, _OVERLAP)))
+    return polygonal(inner & limit), polygonal(outer & shapely.box(*padded(within, _OVERLAP)))
 
 
 def piece_of(wall: Wall, bounds: Box) -> Island:
@@ -273,7 +273,7 @@ class Geometry:
                 floor = floor_of(self.layout.bounds, near).intersection(region)
             else:
                 floor = self._floor.within(self._edits, region)
-            self._last_cut = region, floor
+            self._last_cut = region, polygonal(floor) if region.area else floor
         return self._last_cut[1]
 
     def added_near(self, box: Box, but_for: object = None) -> list[Wall | Island]:
@@ -298,7 +298,7 @@ class Geometry:
         for blocks, edits in zip(FLOOR_KINDS, self.merged.floors, strict=True):
             if (floor := self.builder.floor(blocks)) not in made and window.area > 0:
                 near = Geometry(self.builder, self.plan, blocks).own_near(reach.bounds)
-                pieces = [Island(each.shape.intersection(reach), OWN_SORT) for each in near]
+                pieces = [Island(polygonal(each.shape & reach), OWN_SORT) for each in near]
                 edits = floor.opened(edits, reach)
                 made[floor] = edits._replace(islands=edits.islands.relaid(window, pieces))
             made.setdefault(floor, edits)

@@ -14,7 +14,7 @@ from footfall.components.level_parts import LevelDoor
 from footfall.components.records import POINT, Array, Flags, Points, Record, as_points, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import padded
-from footfall.systems.spatial.outlines import polygons_of
+from footfall.systems.spatial.outlines import polygonal, polygons_of
 from footfall.systems.spatial.vectors import cross, dot, unit
 
 THRESHOLD = record(
@@ -60,8 +60,8 @@ def _lines_across(
     """
     window = shapely.box(*padded(part.bounds, WIDEST_GAP))
     beside = shapely.union_all(others[shapely.intersects(window, others)])
-    ground = floor.intersection(window)
-    solids = window.difference(ground).union(beside.difference(part)).union(window.exterior)
+    ground = polygonal(floor.intersection(window))
+    solids = shapely.GeometryCollection([window - ground, beside - part, window.exterior])
     wanted = None if door.one_way is None else unit(complex(*door.one_way))
     least, best = np.inf, list[tuple[complex, complex, complex]]()
     for normal in _normals(part, wanted):

@@ -152,7 +152,7 @@ class BuiltNetwork(BuiltGraph):
         boxes = new.differences(before)
         boxes += new.terrain_costs.edges.differences(before.terrain_costs.edges)
         if new.links != before.links:
-            ends, old_ends = (Counter(each._link_ends.tolist()) for each in (self, old))
+            ends, old_ends = Counter(self._link_ends.tolist()), Counter(old._link_ends.tolist())
             boxes += [(at.real, at.imag) * 2 for at in (ends - old_ends) + (old_ends - ends)]
         return [padded(box, _NODE_SHIFT * self._radius + MARGIN) for box in boxes]
 
