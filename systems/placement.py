@@ -43,10 +43,10 @@ def _what_is_at(space: Space, point: complex) -> str:
     if not inside(np.array([point]), space.layout.bounds)[0]:
         return f"it is outside the level, which spans {_span(space.layout.bounds)}"
     spot = shapely.Point(point.real, point.imag)
-    for name, door in space.layout.doors.items():
-        if not space.door_is_open[name] and door.shape.intersects(spot):
-            return f"it is inside the shut door {name!r}"
-    if not (shapes := [wall.shape for wall in space.all_walls]):
+    for slot, door in space.geometry.door_set.near(spot.bounds).items():
+        if not space.doors[slot] and door.shape.intersects(spot):
+            return f"it is inside the shut door {door.name!r}"
+    if not (shapes := [*map(space.shape_of, space.all_walls)]):
         return "it is on the level's edge"
     number = int(shapely.distance(shapes, spot).argmin())
     return f"it is inside wall {number}, which spans {_span(shapes[number].bounds)}"

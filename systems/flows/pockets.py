@@ -50,7 +50,7 @@ class Pockets:
         `probes` gives the same spots all over the source whenever the walls are the same.
         """
         space = self._space
-        body = Collider(space, radius, in_effect(rule, space.layout))
+        body = Collider(space, radius, in_effect(rule))
         as_of = space.version, space.store.restores, body.rule, len(self._graphs.sizes.clearances)
         if entity not in self._surveys or self._surveys[entity].as_of != as_of:
             self._surveys[entity] = _Survey(as_of, self._one_in_each_area(body, probes()))

@@ -29,7 +29,14 @@ from footfall.systems.spatial.level_floor import (
     LevelFloor,
     floor_of,
 )
-from footfall.systems.spatial.outlines import Blocks, blocks_of, box_round, joined, polygonal, trimmed
+from footfall.systems.spatial.outlines import (
+    Blocks,
+    blocks_of,
+    box_round,
+    joined,
+    polygonal,
+    trimmed,
+)
 from footfall.systems.spatial.rehashing import EdgeList, Rehasher
 from footfall.systems.spatial.terrain import Surface
 from footfall.systems.spatial.thresholds import NO_THRESHOLDS

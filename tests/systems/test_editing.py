@@ -29,7 +29,9 @@ class Site:
         self.rng, (self.angle, self.scale) = np.random.default_rng(seed), TURNS[seed % len(TURNS)]
         level = Level(SIDE, SIDE)
         for _ in range(40):
-            level.add_wall(self.tile(), self.rng.random() < 0.2, hear_through=self.rng.random() < 0.2)
+            level.add_wall(
+                self.tile(), self.rng.random() < 0.2, hear_through=self.rng.random() < 0.2
+            )
         ring = shapely.box(2, 2, 9, 9)
         level.add_wall(ring - ring.buffer(-0.4, join_style="mitre"))
         for _ in range(10):

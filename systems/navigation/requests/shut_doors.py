@@ -75,7 +75,7 @@ class Ways:
         ground: Ground,
     ) -> None:
         self._space, self._built, self._tables = space, built, version.tables
-        self._doors = space.doors_for(keys, version.doors)
+        self._doors = space.doors_for(keys, version.doors, version.plan)
         self._now = built.unlocked(self._doors, self._tables), ground
         self._searcher = Searcher(_WEIGHT, 0.0)
 
@@ -113,8 +113,8 @@ class Ways:
 
     @cached_property
     def _shut(self) -> list[LevelDoor]:
-        doors = zip(self._built.geometry.layout.doors.values(), self._doors, strict=True)
-        return [door for door, is_open in doors if not is_open]
+        doors = zip(self._built.geometry.geometry.doors, self._doors, strict=True)
+        return [door for door, is_open in doors if door and not is_open]
 
     def _fitted(self, graph: Graph, ground: Ground, may_search: bool) -> workspace.Search:
         self._searcher.search = workspace.fitted(self._searcher.search, graph, ground, may_search)
