@@ -33,7 +33,7 @@ from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.wall_plan import WallPlan
 
 SOUND_GRAPH = GraphKey(POINT_RADIUS)
-_ALLOWANCE = 24_000  # work units a tick for the graph and for late noises: about 4 ms
+_ALLOWANCE = 18_000  # work units a tick for the graph and for late noises: about 4 ms
 _WORK_TO_SET_UP = 2000  # for each repair, and each batch of late searches
 _WORK_PER_SEARCH_UNIT = 3
 _LISTENERS_PER_BATCH = 64

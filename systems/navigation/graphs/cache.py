@@ -45,7 +45,8 @@ BUILD_ALLOWANCE = {
     GraphKind.WAYPOINTS: 30_000,
     GraphKind.ROOMS: 30_000,
 }
-_MOST_BUILDS_PER_TICK = 10  # each is charged this share, for what its steps do not count
+# Shares of that for what no step counts: a new key's terrain and checks, and setting up a build.
+_SHARE_PER_NEW_KEY, _SHARE_PER_BUILD = 1 / 30, 1 / 12
 
 
 class GraphCache:
@@ -177,12 +178,13 @@ class GraphCache:
 
     def build(self, tick: int, wanted: Container[GraphKey]) -> None:
         """Spend a tick's allowance on first builds, the wanted and oldest first; then on tables."""
-        space, left = self.space, BUILD_ALLOWANCE[self.kind]
-        for key in sorted(self.unbuilt(), key=lambda each: each not in wanted):
-            left -= self.step_towards(key, space.plan, left, tick)
-            left -= BUILD_ALLOWANCE[self.kind] // _MOST_BUILDS_PER_TICK
-            if left <= 0:
-                return
+        allowance, unbuilt = BUILD_ALLOWANCE[self.kind], self.unbuilt()
+        new = sum(self.versions.live[key].as_of == tick for key in unbuilt)
+        left = allowance - int(allowance * _SHARE_PER_NEW_KEY * new)
+        for key in sorted(unbuilt, key=lambda each: each not in wanted):
+            if left > 0:
+                left -= self.step_towards(key, self.space.plan, left, tick)
+                left -= int(allowance * _SHARE_PER_BUILD)
         self.fill_tables(left)
 
     def repair(self, budget: int, tick: int, wanted: Container[GraphKey]) -> int:
@@ -197,7 +199,7 @@ class GraphCache:
         """Spend up to `budget` on tables that are new or spoiled. Returns what was spent."""
         spent = 0
         for key, progress in self.versions.live.items():
-            if (version := progress.version) and self._wants_tables(version):
+            if spent < budget and (version := progress.version) and self._wants_tables(version):
                 built = self._built_for(key, version)
                 progress.version, cost = _fill_tables(built, version, budget - spent)
                 spent += cost
