@@ -12,7 +12,7 @@ from footfall.components.level_parts import Layout
 from footfall.components.records import Array
 from footfall.systems.spatial.cell_grid import Box, inside, padded
 from footfall.systems.spatial.islands import NO_ISLANDS, Island, Islands, IslandSort, in_parts
-from footfall.systems.spatial.outlines import Blocks, blocks_of, outline, polygons_of
+from footfall.systems.spatial.outlines import Blocks, blocks_of, outline, polygons_of, without_all
 
 # What some walls let through, so that each has a floor. Flight is stopped by what stops sight.
 FLOOR_KINDS = Blocks.WALKING, Blocks.SIGHT, Blocks.SOUND
@@ -23,8 +23,7 @@ _RIM = 1.0  # m of wall that the level's edge is taken to have round it
 
 def floor_of(bounds: Box, walls: Iterable[Any]) -> BaseGeometry:
     """The ground inside `bounds` that is not wall. Each of `walls` has a `shape`."""
-    shapes = [wall.shape for wall in walls]
-    return shapely.box(*bounds).difference(shapely.disjoint_subset_union_all(shapes))
+    return without_all(shapely.box(*bounds), [wall.shape for wall in walls])
 
 
 class FloorEdits(NamedTuple):
@@ -88,7 +87,7 @@ class LevelFloor:
         solids = [self._mass(number) for number in self._masses_meeting(edits, region)]
         solids += [each.shape for each in edits.islands.near(region.bounds)]
         ground = shapely.box(*self._bounds).intersection(region)
-        return ground.difference(shapely.disjoint_subset_union_all(solids))
+        return without_all(ground, solids)
 
     def _masses_meeting(self, edits: FloorEdits, area: BaseGeometry) -> list[int]:
         near = set(self._rings.tree.query(area).tolist()).difference(edits.opened)

@@ -11,6 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, POINT, Array, as_points, record
 from footfall.systems.spatial.cell_grid import Box, padded
+from footfall.systems.spatial.vectors import TOLERANCE
 
 SEGMENT = record(
     a=POINT,
@@ -64,6 +65,15 @@ def polygonal(geometry: BaseGeometry) -> BaseGeometry:
     if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
         return geometry
     return shapely.MultiPolygon([*polygons_of(geometry)])
+
+
+def without_all(ground: BaseGeometry, shapes: Sequence[BaseGeometry]) -> BaseGeometry:
+    """What some areas leave of the ground."""
+    try:
+        return ground.difference(shapely.disjoint_subset_union_all(shapes))
+    except shapely.errors.GEOSException:  # edges all but coincide; on a grid it always copes
+        solid = polygonal(shapely.union_all(shapes, grid_size=TOLERANCE))
+        return shapely.set_precision(ground.difference(solid, grid_size=TOLERANCE), 0)
 
 
 def outline(geometry: BaseGeometry, *, solid: bool = False) -> Array:

@@ -24,7 +24,7 @@ from footfall.systems.spatial.hashing import SpatialHash, fitting_frame
 from footfall.systems.spatial.islands import IslandSort
 from footfall.systems.spatial.noises import SoundCarrier
 from footfall.systems.spatial.obstacles import ObstacleSet
-from footfall.systems.spatial.outlines import Blocks, box_round, joined
+from footfall.systems.spatial.outlines import Blocks, box_round, joined, without_all
 from footfall.systems.spatial.per_agent_geometry import CollisionWorld, RuleGeometry, RuleIndex
 from footfall.systems.spatial.static_geometry import (
     Geometry,
@@ -364,7 +364,7 @@ class Space:
         shapes = [
             it.shape for it in solids if it.shape is not but_for and it.shape.intersects(region)
         ]
-        return walls.own_floor_within(region).difference(shapely.union_all(shapes))
+        return without_all(walls.own_floor_within(region), shapes)
 
     def _geometry_of(self, plan: WallPlan) -> Geometry:
         return self._geometry if self._geometry.plan == plan else Geometry(self._builder, plan)

@@ -36,6 +36,7 @@ from footfall.systems.spatial.outlines import (
     joined,
     polygonal,
     trimmed,
+    without_all,
 )
 from footfall.systems.spatial.rehashing import EdgeList, Rehasher
 from footfall.systems.spatial.terrain import Surface
@@ -270,7 +271,7 @@ class Geometry:
         """The part of `region` that the walls leave."""
         added = [each.shape for each in self.added_near(region.bounds)]
         floor = self.own_floor_within(region)
-        return floor.difference(shapely.disjoint_subset_union_all(added)) if added else floor
+        return without_all(floor, added) if added else floor
 
     def own_floor_within(self, region: BaseGeometry) -> BaseGeometry:
         """The part of `region` that the level's own walls leave."""
