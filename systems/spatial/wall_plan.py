@@ -81,7 +81,7 @@ class WallPlan(NamedTuple):
         if self.doors is not None:
             doors = [it and {**vars(it), "shape": it.shape.wkb} for it in self.doors.members]
             key += doors, self.doors.thresholds
-        return *key, self.removals, self.links
+        return *key, self.removals, self.links and [*map(vars, self.links)]
 
 
 def _are_left(count: int, gone: tuple[int, ...]) -> bytearray:
