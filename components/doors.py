@@ -16,7 +16,7 @@ DOOR_WAITS = column("door_waits", bounded(np.int64, 0))
 
 @dataclass
 class DoorTimes(Resource, key="door_times"):
-    """Arrays by a door's slot. Each is empty while no door needs it."""
+    """Arrays by a door's slot. Each is empty until some door needs it."""
 
     # With a cap: the time in seconds from which the next body may pass
     next_pass: Floats = field(default_factory=lambda: np.zeros(0))

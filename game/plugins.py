@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from footfall.game import queries
-from footfall.game.handles import actions, agents, flows, services, walls
+from footfall.game.handles import actions, agents, flows, rooms, services, walls
 from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
@@ -14,9 +14,8 @@ from footfall.systems import flows as flow_systems
 from footfall.systems import services as service_systems
 from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
-from footfall.systems.movement import link_traversal, pedestrians
+from footfall.systems.movement import pedestrians
 from footfall.systems.navigation import disconnection
-from footfall.systems.navigation.following import one_way
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
 from footfall.systems.navigation.graphs.network import node_sources
@@ -44,6 +43,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     flows.install,
     services.install,
     walls.install,
+    rooms.install,
     queries.install,
 )
 # `np.unique` and the checks on memory import these when first used, which would stall that tick.
@@ -51,7 +51,7 @@ _LAZY_MODULES = "numpy.ma", "psutil"
 
 
 @cache
-def precompile(kind: GraphKind, has_links: bool, has_thresholds: bool) -> None:
+def precompile(kind: GraphKind) -> None:
     """Load or compile every kernel that a world may need, before its first tick.
 
     Only what cannot change in a run rules one out. Sound travels over a network, so a world on a
@@ -62,7 +62,5 @@ def precompile(kind: GraphKind, has_links: bool, has_thresholds: bool) -> None:
     unused = [raycast.__name__, disconnection.__name__]  # queries compile them when first made
     unused += [grid.__name__, grid_search.__name__] * (kind != GraphKind.GRID)
     unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
-    unused += [link_traversal.__name__] * (not has_links)
-    unused += [doors.__name__, one_way.__name__] * (not has_thresholds)
     builds = (each for each in BUILDS if each.form is not GridGraph or kind == GraphKind.GRID)
     prepare(each for each in builds if not each.name.startswith(tuple(unused)))

@@ -15,17 +15,19 @@ from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.doors_and_crates import Door, Obstacle
+from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import HandleCache, read_kinds
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
+from footfall.game.handles.rooms import Room, Rooms
 from footfall.game.handles.services import Service
 from footfall.game.levels.base import warn_on_edit
 from footfall.game.levels.level import Level, renderers
 from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius, would_block
+from footfall.game.recording.construction import LiveConstruction
 from footfall.game.state.resource_codec import add_built_in
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, Shape, read_area, read_point, unknown
@@ -53,9 +55,10 @@ class Stats:
 
 
 def install(world: World) -> None:
-    """The plugin that gives a simulation its `level`, `input`, `draw` and rays."""
+    """The plugin that gives a simulation its `level`, `input`, `draw`, rays and pictures."""
     world.provide(level := world.level.copy())
     warn_on_edit(level)
+    world.provide(LiveConstruction(world.space))
     world.provide(Input(world))
     world.provide(Drawing(world))
     world.provide(RayCaster(world.space, world.neighbours, world.workers))
@@ -92,10 +95,10 @@ class Queries:
         return Obstacle(self._world, self._entity_among(crates, entity, "an obstacle"))
 
     def door(self, name: str) -> Door:
-        """The handle for one of the level's doors."""
+        """The handle for a door."""
         if not isinstance(name, str) or name not in self._world.doors:
             raise unknown("door", name, self._world.doors)
-        return Door(self._world, name)
+        return door_named(self._world, name)
 
     @property
     def sources(self) -> list[Source]:
@@ -160,6 +163,15 @@ class Queries:
         near = np.flatnonzero(inside(at, area.bounds))
         is_in = shapely.intersects_xy(area, at[near].real, at[near].imag)
         return group_of(self._world, rows[near[is_in]])
+
+    def room_at(self, point: PointLike) -> Room | None:
+        """The ground round a point that walls and doors, open or shut, enclose.
+
+        It is None in a wall, in a door, and outside the level.
+        """
+        spot = read_point(point, "point")
+        self._world.refresh()
+        return self._world.get(Rooms).at(spot)
 
     def pathfinder(self, radius: float = 0.3, *, access: Access | None = None) -> Pathfinder:
         """A `Pathfinder` on the world as it is, which keeps up as the world changes."""

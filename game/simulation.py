@@ -77,7 +77,7 @@ class Simulation(Commands, Queries):
         self._world = world = World(self, level, options, threads or default_threads())
         for install in DEFAULT_PLUGINS:
             install(world)
-        precompile(kind, bool(world.space.layout.links), len(world.space.geometry.thresholds) > 0)
+        precompile(kind)
 
     @property
     @left_unwrapped

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import Names
 from footfall.components.frame_parts import FramePart
@@ -37,7 +36,6 @@ class Hooks:
         self.on_source_spawned: list[Callable[[int, Any], None]] = []  # its entity, and the group
         self.before_phase: list[Callable[[], None]] = []  # if users' code may have run
         self.before_substep: list[Callable[[float], None]] = []  # of movement, with its seconds
-        self.on_carved: list[Callable[[BaseGeometry], None]] = []  # with the area that was taken
         # State
         self.around_restore: list[Callable[[list[int]], AbstractContextManager[None]]] = []
         self.after_restore: list[Callable[[], None]] = []

@@ -12,6 +12,7 @@ from footfall.game.handles.entities import Handle
 from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
+from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service
 from footfall.game.handles.walls import WallHandle
 from footfall.game.levels.map_details import MapObject
@@ -23,7 +24,7 @@ from footfall.game.scripts.scheduler import Script
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
     *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
-    *(MapObject, Memory, Obstacle, Script, Service, Sink, Source, Stats, WallHandle),
+    *(MapObject, Memory, Obstacle, Room, Script, Service, Sink, Source, Stats, WallHandle),
 ]
 MADE_BY_USERS = game.Level, game.Pathfinder, game.Recording, game.Simulation
 

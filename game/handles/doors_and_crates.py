@@ -7,9 +7,11 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components import Crate
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError
+from footfall.components.level_parts import LevelDoor
 from footfall.game.handles.entities import Handle, generation_of
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point, show
+from footfall.systems.doors.timing import DoorTimers
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.spatial.obstacles import could_be_shoved_there
 
@@ -20,55 +22,80 @@ _OVERLAP_SHARE = 1e-9  # of its area that rounding may put inside a wall that a 
 class Door(Handle):
     """A door of a running simulation. Its `entity` has a `Doorway`.
 
-    The door is part of the level, so it goes on working if that entity is deleted.
+    Only `Simulation.remove` takes it out: it goes on working if that entity is deleted.
     """
 
-    def __init__(self, world: World, name: str) -> None:
-        super().__init__(world, world.doors[name])
-        self.name = name
+    def __init__(self, world: World, part: LevelDoor, entity: int) -> None:
+        super().__init__(world, entity)
+        self.name, self._part = part.name, part
 
     @property
     def shape(self) -> BaseGeometry:
         """The ground that it blocks when shut."""
-        return self._world.space.layout.doors[self.name].shape
+        return self._part.shape
 
     @property
     def is_open(self) -> bool:
-        """Whether bodies, sight and sound can pass."""
-        return self._world.space.door_is_open[self.name]
+        """Whether bodies, sight and sound can pass. They can once it has been removed.
+
+        An automatic door lets through whoever may pass, however it stands.
+        """
+        return not has_door(self._world, self) or self._world.space.door_is_open[self.name]
 
     def open(self) -> None:
-        """Open it, if it is shut."""
-        self._world.command()
-        if not self.is_open:
-            self._world.space.set_door(self.name, True)
-            self._world.get(ExternalChanges).retry_depenetration()
+        """Open it, if it is shut. An automatic door decides again in the next tick."""
+        self._set(True)
 
     def close(self) -> None:
-        """Shut it. Whoever and whatever is in the doorway is pushed clear."""
-        self._world.command()
-        if self.is_open:
-            self._world.space.set_door(self.name, False)
-            self._world.get(ExternalChanges).clear_out_of(self.shape)
+        """Shut it. Unless it is automatic, all that is in the doorway is pushed clear."""
+        self._set(False)
 
     def toggle(self) -> None:
         """Open it or shut it."""
-        (self.close if self.is_open else self.open)()
+        self._set(not self.is_open)
+
+    def _set(self, is_open: bool) -> None:
+        (world := self._world).command()
+        if not has_door(world, self):
+            raise FootfallError(f"the door {self.name!r} has been removed from the simulation")
+        if self.is_open == is_open:
+            return
+        world.space.set_door(self.name, is_open)
+        if self._part.automatic:
+            world.get(DoorTimers).on_set(self.name)
+        elif is_open:
+            world.get(ExternalChanges).retry_depenetration()
+        else:
+            world.get(ExternalChanges).clear_out_of(self.shape)
 
     def _twin_in(self, world: World) -> "Door":
-        return Door(world, self.name)
+        return Door(world, self._part, self.entity)
 
     def __repr__(self) -> str:
-        return f"<Door {self.name!r} {'open' if self.is_open else 'shut'}>"
+        state = "open" if self.is_open else "shut"
+        return f"<Door {self.name!r} {state if has_door(self._world, self) else 'removed'}>"
 
     @property
     def _is_there(self) -> bool:
         self._world.refresh()
-        return self._world.esper.exists(self.entity)
+        return has_door(self._world, self) and self._world.esper.exists(self.entity)
 
     @property
     def _label(self) -> str:
         return f"the entity of the door {self.name!r}"
+
+
+def door_named(world: World, name: str) -> Door:
+    """The handle on a door that is there now."""
+    return Door(world, world.space.geometry.door_set.named(name), world.doors[name])
+
+
+def has_door(world: World, door: Door) -> bool:
+    """Whether it is there now. After a restore, another may have its name and its entity."""
+    if door._world is not world or world.doors.get(door.name) != door.entity:
+        return False
+    part = world.space.geometry.door_set.named(door.name)
+    return part is door._part or part == door._part
 
 
 @atomic_members

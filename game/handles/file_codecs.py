@@ -8,7 +8,7 @@ from footfall.components.access import Access, rule_of
 from footfall.components.actions import Route, Stop
 from footfall.components.errors import FootfallError, require
 from footfall.components.flows import CounterState, FlowEntity, SourceState
-from footfall.components.level_parts import WallEntity
+from footfall.components.level_parts import Link, WallEntity
 from footfall.components.services import ServiceEntity, ServiceState
 from footfall.components.travel import Reason, Status
 from footfall.game.handles.actions import Chase, Follow, Patrol, Wander
@@ -16,15 +16,17 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.arrays import Arrays, CheckedArray, SavedArrays
 from footfall.game.handles.base_agent import Memory
 from footfall.game.handles.conditions import At, Hears, Near, Sees
-from footfall.game.handles.doors_and_crates import Door, Obstacle, removed_crate
+from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, removed_crate
 from footfall.game.handles.entities import HandleCache, belongs_to
 from footfall.game.handles.events import Event, EventCall, EventCatcher
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, LiveMembers, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
+from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service, Use
 from footfall.game.handles.walls import WallHandle, Walls
+from footfall.game.levels.base import read_door
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus, collider_of, pathfinder_in
 from footfall.game.scripts.awaiting import Outcome, Pause
 from footfall.game.state import object_image, value_codec
@@ -45,7 +47,8 @@ _FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter, "s
 def register() -> None:
     """Teach the state code about all that a component or a script may keep."""
     add_built_in(Event, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
-    add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop, WallEntity)
+    add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
+    add_built_in(Link, Room, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
@@ -77,6 +80,9 @@ def register() -> None:
             codec.resources.walls.part(number), int(entity)
         ),
         "door": lambda codec, name: codec.world.sim.door(name),
+        "removed door": lambda codec, entity, name, shape, *options: Door(
+            codec.world, read_door(str(name), parse_wkt(shape), *options), int(entity)
+        ),
         "move": lambda codec, entity: codec.world.sim.agent(entity).move,
         "past move": _past_move,
         "removed agent": lambda codec, entity, name, at: codec.world.get(HandleCache).long_removed(
@@ -110,13 +116,20 @@ def _encode_handle(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
         case Move():
             return _encode_move(handle)
         case Door():
-            return ["door", handle.name]
+            return _encode_door(handle)
         case Obstacle(_is_there=True):
             return ["crate", handle.entity]
         case Obstacle():
             return ["removed crate", handle.entity, exact_wkt(handle.shape)]
     last = None if handle._is_there else codec.resources.encode(handle._last, type(handle._last))
     return ["station", type(handle).__name__.lower(), handle.entity, last]
+
+
+def _encode_door(door: Door) -> list[Any]:
+    if has_door(door._world, door):
+        return ["door", door.name]
+    name, shape, *options = vars(door._part).values()
+    return ["removed door", door.entity, name, exact_wkt(shape), *options]
 
 
 def _encode_pathfinder(codec: ValueCodec, finder: Pathfinder, where: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -11,7 +12,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.doors_and_crates import Door, Obstacle
+from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named, has_door
 from footfall.game.handles.groups import Group
 from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.pathfinder import read_radius
@@ -115,7 +116,7 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
     if isinstance(thing, Obstacle):
         return solids.number_of(thing.entity) if thing._is_there else None
     if isinstance(thing, Door):
-        return solids.number_of(thing.name)
+        return solids.number_of(thing.name) if has_door(thing._world, thing) else None
     return solids.number_of(thing._wall if isinstance(thing, WallHandle) else thing)
 
 
@@ -126,13 +127,14 @@ def _handle_on(world: World, thing: int) -> Thing:
     name = solids.named_by(thing)
     if isinstance(name, Wall):
         return world.get(Walls).as_given(name)
-    return Door(world, name) if isinstance(name, str) else Obstacle(world, name)
+    return door_named(world, name) if isinstance(name, str) else Obstacle(world, name)
 
 
 def _entities_of(world: World, things: Array) -> Array:
     solids, entities = world.get(RayCaster).solids(), np.full(len(things), NOBODY, np.int64)
+    of_doors: dict[Any, int] = world.doors
     for first, known in (
-        (solids.first_door, [world.doors.get(name or "", NOBODY) for name in solids.doors]),
+        (solids.first_door, [*map(of_doors.get, solids.doors, repeat(NOBODY))]),
         (solids.first_crate, solids.crates),
         (solids.count, world.agents[ENTITIES]),
     ):

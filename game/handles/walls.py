@@ -37,7 +37,7 @@ class WallHandle(Handle):
     @property
     def shape(self) -> BaseGeometry:
         """What carving has left of it. Once it has been removed, the shape that it began with."""
-        return self._wall.shape
+        return self._world.space.shape_of(self._wall) if self._is_there else self._wall.shape
 
     @property
     def see_through(self) -> bool:
@@ -73,7 +73,7 @@ class WallHandle(Handle):
     @property
     def _is_there(self) -> bool:
         self._world.refresh()
-        return self._wall in self._world.space.all_walls
+        return self._world.space.has_wall(self._wall)
 
     def _components(self) -> dict[type, Any]:
         self._check_exists()
@@ -109,7 +109,7 @@ class Walls:
 
     def as_given(self, wall: Wall) -> Wall | WallHandle:
         """A wall as its maker was given it: a level's own plain, and an added one as its handle."""
-        is_added = wall not in self._of_level and wall in self._world.space.all_walls
+        is_added = wall not in self._of_level and self._world.space.has_wall(wall)
         return self.handle(wall) if is_added else wall
 
     def entity_of(self, wall: Wall) -> int:

@@ -55,7 +55,7 @@ class Header(msgspec.Struct):
 
 
 class GeometryChanges(msgspec.Struct):
-    """The doors, walls and terrain from one tick on."""
+    """The level from one tick on, but for this, and for the edits that follow."""
 
     tick: int
     doors: Mapping[str, bool]
@@ -66,10 +66,21 @@ class GeometryChanges(msgspec.Struct):
     removed_terrain: tuple[int, ...] = ()
 
 
+class Edit(msgspec.Struct, omit_defaults=True):
+    """What changed in one tick. Parts go by their section of a level file, and by number."""
+
+    tick: int
+    removed: dict[str, list[int]] = {}
+    added: dict[str, dict[int, Any]] = {}  # each as a level file has it
+    doors: dict[str, bool] = {}  # whether each that has come, or has swung, is open
+
+
 class Notes(msgspec.Struct, omit_defaults=True):
-    """What a chunk holds beside its table and the frame's declared parts. It stands alone."""
+    """What a chunk holds beside its table and the frame's declared parts."""
 
     scenes: list[GeometryChanges] = []
+    edits: list[Edit] = []
+    continues: bool = False  # its edits follow those of the chunk before, and not its scene
     names: dict[int, str] = {}
     crates: dict[int, str] = {}  # WKT, about the centre
     clear_crates: list[int] = []

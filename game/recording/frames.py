@@ -20,6 +20,7 @@ from footfall.components.records import Array
 from footfall.game.files import as_png
 from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
+from footfall.game.recording.construction import Construction, LiveConstruction
 from footfall.game.world import World
 
 if TYPE_CHECKING:
@@ -58,10 +59,17 @@ class Frame:
     crates: Positions
     crate_shapes: Mapping[int, BaseGeometry]  # about their centres
     clear_crates: Collection[int]  # which can be seen through
-    doors: Mapping[str, bool]
-    walls: tuple[Wall, ...]  # the same object for as long as no wall changes
-    terrain: tuple[Terrain, ...]
+    built: Construction
+    doors: Mapping[str, bool]  # whether each is open
     parts: Mapping[FramePart[Any], Any]
+
+    @property
+    def walls(self) -> tuple[Wall, ...]:
+        return self.built.walls
+
+    @property
+    def terrain(self) -> tuple[Terrain, ...]:
+        return self.built.terrain
 
     def __getitem__(self, part: FramePart[T]) -> T:
         return self.parts[part] if part in self.parts else part.blank(len(self.radii))
@@ -91,8 +99,7 @@ def frame_of(world: World) -> Frame:
         crates=Positions(numbers, table["at"].copy()),
         crate_shapes=shapes,
         doors=dict(world.space.door_is_open),
-        walls=world.space.all_walls,
-        terrain=world.space.geometry.surface.patches,
+        built=world.get(LiveConstruction).now(),
         clear_crates=numbers[~table["opaque"]].tolist(),
         parts={part: it for part, read in world.hooks.frame.items() if (it := read()) is not None},
     )

@@ -5,16 +5,14 @@ import io
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
-from footfall.components.level_parts import Terrain, Wall
 from footfall.components.records import Array
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path, prefix_errors
@@ -25,6 +23,7 @@ from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.chunks import DecodedChunk
 from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
+from footfall.game.recording.edits import EditReader
 from footfall.game.recording.frames import Frame, Positions, Sprites
 from footfall.systems.arguments import parse_wkt, unknown
 
@@ -137,16 +136,15 @@ class FrameReader(Recording):
         self.overlays = [each for each in RECORDED_OVERLAYS if each in self._header.overlays]
         self.sprites = Sprites()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
-        # Cached, so that frames share one tuple for as long as nothing changes.
-        self._walls = lru_cache(1)(partial(_changed, self.level.walls, Wall))
-        self._terrain = lru_cache(1)(partial(_changed, self.level.terrain, _terrain))
+        self._edits = EditReader(self.level, lambda index: self._load(self._blocks[index]).notes)
 
     def frame_at(self, tick: int) -> Frame:
-        chunk = self._load(self._blocks[self._index_at(tick)])
+        with prefix_errors(self._path):
+            built, doors = self._edits.at(index := self._index_at(tick), tick)
+        chunk = self._load(self._blocks[index])
         notes, table = chunk.notes, chunk.table
         rows = table[:, slice(*np.searchsorted(table[Column.TICK], (tick, tick + 1)))]
         agents, crates = rows[:, rows[Column.ID] > 0], rows[:, rows[Column.ID] < 0][:, ::-1]
-        scene = notes.scenes[max(bisect.bisect(notes.scenes, tick, key=lambda it: it.tick) - 1, 0)]
         self.sprites.embedded |= notes.images
         return Frame(
             tick=tick,
@@ -157,9 +155,8 @@ class FrameReader(Recording):
             crates=_positions(crates),
             crate_shapes={number: parse_wkt(text) for number, text in notes.crates.items()},
             clear_crates=notes.clear_crates,
-            doors=scene.doors,
-            walls=self._walls(scene.removed_walls, scene.added_walls),
-            terrain=self._terrain(scene.removed_terrain, scene.added_terrain),
+            built=built,
+            doors=doors,
             parts=chunk.parts_at(tick, agents),
         )
 
@@ -191,18 +188,6 @@ class FrameReader(Recording):
     def _index_at(self, tick: int) -> int:
         """The number of the last chunk that begins by this tick, or else of the first."""
         return max(bisect.bisect(self._blocks, tick, key=lambda it: it.first_tick) - 1, 0)
-
-
-def _changed(
-    originals: Sequence[Any], make: Callable[..., Any], removed: Sequence[int], added: Sequence[Any]
-) -> tuple[Any, ...]:
-    """A level's walls or terrain after recorded changes."""
-    kept = [part for number, part in enumerate(originals) if number not in removed]
-    return *kept, *(make(parse_wkt(text), *rest) for text, *rest in added)
-
-
-def _terrain(shape: Any, cost: float | None, *rest: Any) -> Terrain:
-    return Terrain(shape, cost or math.inf, *rest)
 
 
 def _rows_of(chunk: DecodedChunk, entity: int | None = None) -> Array:

@@ -1,11 +1,9 @@
 """Streams a run to a file, a chunk at a time."""
 
 import json
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,15 +16,14 @@ from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.chunks import encode_chunk
-from footfall.game.recording.container import CHUNK_TICKS, GeometryChanges, Header, Notes
+from footfall.game.recording.container import CHUNK_TICKS, Header, Notes
+from footfall.game.recording.edits import EditWriter
 from footfall.game.recording.frames import Frame, Sprites, frame_of
 from footfall.game.world import World
-from footfall.systems.arguments import exact_wkt
 from footfall.systems.events import EventRow
 from footfall.systems.schedule import Phase
 
 _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes
-_geometry_of = attrgetter("doors", "walls", "terrain")
 _NO_ROWS = np.zeros((len(container.Column), 0), np.int64)
 
 
@@ -55,6 +52,7 @@ class Recorder:
             raise unwritable(path, error.strerror) from None
         self._file.write(container.SIGNATURE)
         self._write(0, header, _NO_ROWS)
+        self._edits = EditWriter(world.level, frame_of(world).built)
         self._attach(world)
         self._capture()
 
@@ -97,22 +95,11 @@ class Recorder:
             return
         frame, frames = frame_of(self._world), self._frames
         self.last_tick, frame = frame.tick, replace(frame, tick=self._first_tick + len(frames))
-        if not frames or _geometry_of(frame) != _geometry_of(frames[-1]):
-            self._notes.scenes.append(self._geometry_changes(frame))
+        self._edits.write(frame, self._notes)
         frames.append(frame)
         self._rows += len(frame.radii) + len(frame.crate_shapes)
         if len(frames) >= CHUNK_TICKS or self._rows + len(self._notes.events) >= _CHUNK_ROWS:
             self._flush()
-
-    def _geometry_changes(self, frame: Frame) -> GeometryChanges:
-        plan, originals, now = self._world.space.plan, self._world.level.walls, set(frame.walls)
-        added = tuple((exact_wkt(wall.shape), wall.see_through) for wall in plan.added)
-        removed = tuple(number for number, wall in enumerate(originals) if wall not in now)
-        laid = tuple(
-            (exact_wkt(it.shape), None if it.cost == math.inf else it.cost, it.name, it.speed)
-            for it in plan.laid
-        )
-        return GeometryChanges(frame.tick, frame.doors, added, removed, laid, tuple(plan.cleared))
 
     def _flush(self) -> None:
         frames, notes = self._frames, self._notes

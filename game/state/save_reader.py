@@ -13,6 +13,7 @@ import numpy as np
 from footfall.components import Body, Columns, Crate, Position, columns
 from footfall.components.attributes import attributes_of, can_be_refilled, contents_of
 from footfall.components.body import ESSENTIALS, GENERATIONS
+from footfall.components.building import DoorEntities
 from footfall.components.columns import component_key, fields_of
 from footfall.components.errors import FootfallError, damaged, require, whole
 from footfall.components.records import Array
@@ -36,6 +37,7 @@ from footfall.systems.arguments import parse_wkt
 from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.save_file_checks import check_space
+from footfall.systems.spatial.space import WallState
 
 MAX_ROWS = 5_000_000
 
@@ -176,6 +178,11 @@ def _check_entities(store: Store, world: World) -> None:
         require(entities < ends, "an entity is too new")
     require(len(agents.select(ESSENTIALS, (Crate,)).rows) == len(agents), "an agent is incomplete")
     require(not len(others.select((Position, Body)).rows), "an agent is misplaced")
+    doors = store.resource(DoorEntities).by_name
+    require(doors.keys() == store.resource(WallState).door_is_open.keys(), "its doors disagree")
+    require(
+        [FIRST_FIXTURE <= it < numbers.next_fixture for it in doors.values()], "a door is wrong"
+    )
     kinds = {kind for kind, _ in store.resource(UntoldEvents).rows}
     require(kinds <= world.events.kinds.keys(), "an event is of no known kind")
 

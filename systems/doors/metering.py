@@ -14,6 +14,7 @@ from footfall.components.doors import DOOR_WAITS, DoorTimes
 from footfall.components.records import NOBODY, Array, Floats, Ints, Record, grown, record
 from footfall.components.travel import Status, Travel, Waypoints
 from footfall.systems.agents import BodyRow, body_row, walkers_of
+from footfall.systems.doors.timing import resized
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.moves import RouteBuffer
 from footfall.systems.plugin import PluginHost
@@ -61,11 +62,17 @@ class DoorMeter:
         self._world, self._agents = world, world.agents
         self._times, self._room = times, np.zeros(0, _CANDIDATE)
         self._candidates = self._room  # held only within the movement phase
-        if world.space.geometry.thresholds["max_flow"].any():
-            times.next_pass = np.zeros(len(world.space.layout.doors))
+
+    def has_caps(self) -> bool:
+        thresholds = self._world.space.geometry.thresholds
+        return len(thresholds) > 0 and bool(thresholds["max_flow"].any())
+
+    def has_candidates(self) -> int:
+        return len(self._candidates)
 
     def give_passes(self, dt: float) -> None:
-        scene, next_pass = self._scene(dt), self._times.next_pass
+        scene, slots = self._scene(dt), len(self._world.space.geometry.doors)
+        next_pass = self._times.next_pass = resized(self._times.next_pass, slots)
         room = self._room = grown(self._room, self._agents.size)
         near = room[: _list_candidates(scene, next_pass, self._agents[DOOR_WAITS], room)]
         if len(near):
@@ -74,8 +81,8 @@ class DoorMeter:
         self._candidates = near
 
     def note_crossings(self, dt: float) -> None:
-        if len(near := self._candidates):
-            _take_passes(self._scene(dt), self._times.next_pass, self._agents[DOOR_WAITS], near)
+        near, self._candidates = self._candidates, self._candidates[:0]
+        _take_passes(self._scene(dt), self._times.next_pass, self._agents[DOOR_WAITS], near)
 
     def _scene(self, dt: float) -> DoorScene:
         world = self._world

@@ -63,7 +63,8 @@ class DoorSet:
         return self.thresholds.compress(self.thresholds["is_one_way"])
 
     @cached_property
-    def _summary(self) -> Array:
+    def summary(self) -> Array:
+        """By slot: its box, and how bodies find it."""
         return np.array([*map(_summary_of, self.members)], _SUMMARY)
 
     def named(self, name: str) -> LevelDoor:
@@ -71,7 +72,7 @@ class DoorSet:
 
     def near(self, box: Box) -> dict[int, LevelDoor]:
         """Those whose bounds meet `box`, by slot."""
-        slots = meeting(self._summary["box"], box) if self.members else []
+        slots = meeting(self.summary["box"], box) if self.members else []
         return {slot: door for slot in slots if (door := self.members[slot])}
 
     def states(self, is_open: Mapping[str, bool], *, for_bodies: bool) -> Doors:
@@ -80,11 +81,9 @@ class DoorSet:
         For bodies an automatic door never moves: it is open, unless it has a key.
         """
         states = cast(Doors, tuple(map(is_open.get, self.names, repeat(True))))  # type: ignore[arg-type]
-        if not (for_bodies and (is_automatic := self._summary["is_automatic"]).any()):
+        if not (for_bodies and (is_automatic := self.summary["is_automatic"]).any()):
             return states
-        return tuple(
-            np.where(is_automatic, self._summary["is_unlocked"], flags_of(states)).tolist()
-        )
+        return tuple(np.where(is_automatic, self.summary["is_unlocked"], flags_of(states)).tolist())
 
     def opened_by(self, keys: Iterable[str]) -> Array:
         """A mask of those that one of these keys fits."""
@@ -128,14 +127,14 @@ class DoorSet:
         members = (*self.members[:slot], door, *self.members[slot + 1 :])
         result = DoorSet(members, self.bounds, self.thresholds[self.thresholds["door"] != slot])
         first, last = self.edges["owner"].searchsorted([slot, slot + 1])
-        summary = self._summary[:slot], np.array([_summary_of(door)], _SUMMARY)
+        summary = self.summary[:slot], np.array([_summary_of(door)], _SUMMARY)
         keys = self.keys[:slot], np.array([door and door.key], object), self.keys[slot + 1 :]
         vars(result).update(
             names=(*self.names[:slot], door and door.name, *self.names[slot + 1 :]),
             keys=np.concatenate(keys),
             slots=slots,
             edges=joined([self.edges[:first], self._outline_of(door, slot), self.edges[last:]]),
-            _summary=records.joined([*summary, self._summary[slot + 1 :]]),
+            summary=records.joined([*summary, self.summary[slot + 1 :]]),
         )
         return result
 
@@ -147,7 +146,7 @@ class DoorSet:
         return edges
 
 
-_CARRIED_OVER = "names", "keys", "slots", "edges", "_summary"
+_CARRIED_OVER = "names", "keys", "slots", "edges", "summary"
 
 
 def door_set_of(doors: Iterable[LevelDoor], bounds: Box, floor: BaseGeometry) -> DoorSet:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 from footfall.game import FootfallError
 from footfall.game.handles.walls import wall_behind
+from footfall.systems.arguments import as_pair, read_area, read_point
 from tests.driver import disturbing, rules
 from tests.driver.branching import Brancher
 from tests.driver.ground import Ground
@@ -173,6 +174,7 @@ class Driver:
             rules.check_result(name, result := scope[name])
             if result is not None:
                 world.kept[name].append(result)
+        self._check_ground(call, values, result)
         if call in calls.BUILDING:
             self._follow_walls(
                 _things_in(values), scope["wall"] if "wall" in call.results else None
@@ -188,6 +190,13 @@ class Driver:
             self.brancher.follow_restore(values["state"])
             rules.check_agreement(world)
         return result
+
+    def _check_ground(self, call, values, result):
+        if call is calls.CARVE:
+            self.ground.update()
+            self.ground.follow_carving(read_area(values["cut"], "a cut"))
+        elif "room" in call.results:
+            self.ground.check_room(as_pair(read_point(values["point"], "a point")), result)
 
     def _follow_unfinished_removals(self):
         """`remove` takes its walls down, and then ends its agents' scripts, before it returns."""

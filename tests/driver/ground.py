@@ -9,6 +9,7 @@ from footfall.components import Access
 from tests.driver.rules import require
 
 TOLERANCE = 1e-3  # m
+LEAST_AREA = 1e-9  # m² of a wall, under which it is rounding error
 ARC_ALLOWANCE = 1.002  # the chords of a buffer's arcs lie this much inside them
 
 
@@ -24,12 +25,37 @@ class Ground:
     def update(self):
         """Follow a change of walls, doors or terrain."""
         world = self._world
-        doors = world.level.doors.items()
-        shut = [door for name, door in doors if not world.sim.door(name).is_open]
+        doors = filter(None, world.sim._world.space.geometry.doors)
+        shut = [
+            it for it in doors if (it.key if it.automatic else not world.sim.door(it.name).is_open)
+        ]
         exists = world.sim._world.esper.exists
         world.walls = {k: it for k, it in world.walls.items() if not it.entity or exists(it.entity)}
         if (parts := (world.walls, shut, world.sim._world.space.terrain)) != self._parts:
             self._parts, self._floors = parts, {}
+
+    def follow_carving(self, cut):
+        """A wall's handle has to agree about what is left of it."""
+        world = self._world
+        left = {k: it._replace(shape=it.shape - cut) for k, it in world.walls.items()}
+        world.walls = {k: it for k, it in left.items() if it.shape.area > LEAST_AREA}
+        for handle in (each for each in world.kept["wall"] if hasattr(each, "is_standing")):
+            wanted = left[handle].shape.area if handle in left else 0
+            area = handle.shape.area if handle.is_standing else 0
+            require(abs(area - wanted) < TOLERANCE**2, "a wall is carved wrongly", area, wanted)
+
+    def check_room(self, point, room):
+        """Only well inside or outside the ground, and no more than that it is the right piece."""
+        self.update()
+        doors = filter(None, self._world.sim._world.space.geometry.doors)
+        solids = shapely.union_all([it.shape for it in (*self._parts[0].values(), *doors)])
+        floor = shapely.box(*self._world.level.bounds) - solids
+        spot = shapely.Point(point)
+        if not floor.boundary.dwithin(spot, TOLERANCE):
+            require((room is not None) == floor.contains(spot), "a room is missing, or in a wall")
+        if room is not None:
+            is_sound = room.shape.is_valid and room.shape.dwithin(spot, TOLERANCE)
+            require(is_sound and (room.shape - floor).area < TOLERANCE, "a room is wrong", room)
 
     def check(self):
         self.update()

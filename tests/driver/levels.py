@@ -39,7 +39,9 @@ def any_level(dice):
     if origin[0] < 0:
         level = Level.from_shape(shapely.box(*bounds) - shapely.Point(origin).buffer(1, 1))
     for _ in range(dice.randint(0, 7)):
-        level.add_wall(any_shape(dice, bounds), see_through=dice.random() < 0.25)
+        level.add_wall(
+            any_shape(dice, bounds), dice.random() < 0.25, hear_through=dice.random() < 0.2
+        )
     if dice.random() < 0.5:
         _divide(dice, level)
     for number in range(dice.randint(1, 2)):
@@ -87,10 +89,11 @@ def _divide(dice, level):
 
 
 def _rules(dice):
-    """A door's cap and direction, which need not be across it."""
+    """A door's cap, its direction, which need not be across it, and whether it is automatic."""
     return {
         "max_flow": dice.choice([None, None, None, 0.1, 1.33, 1e6]),
         "one_way": dice.choice([None, None, None, None, (1, 0), (-1, 0), (0.3, -2)]),
+        "automatic": dice.random() < 0.25,
     }
 
 

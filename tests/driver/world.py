@@ -115,6 +115,7 @@ class World:
         self.least_capacity = {}  # of the `Vision` of each entity, at any time
         self.kept = defaultdict(lambda: deque(maxlen=12))  # the latest handles of each kind
         self.kept["wall"].extend(self.walls)
+        self.kept["link"].extend(self.sim.level.links)
         self.kept["patch"].extend(self.sim.level.terrain)
         self.kept["door"].extend(self.sim.door(name) for name in self.level.doors)
         self.elsewhere, self.strangers = _another_simulation()

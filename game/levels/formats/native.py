@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError, number, positive
 from footfall.components.level_parts import LevelDoor, Link, Marker, Terrain, Wall
 from footfall.game.files import prefix_errors
 from footfall.game.levels import map_details
-from footfall.game.levels.base import BaseLevel, map_of, set_map
+from footfall.game.levels.base import BaseLevel, layout_of, map_of, set_map
 from footfall.game.levels.formats.reading import checked, parse_json
 from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
 from footfall.systems.arguments import exact_wkt, parse_wkt, read_points
@@ -185,6 +185,16 @@ def stored_part(part: Wall | LevelDoor | Terrain | Link | Marker) -> Any:
             return _Link(**vars(part))
     name, at = part
     return _Marker(name, at) if isinstance(at, tuple) else _Marker(name, shape=_encode_shape(at))
+
+
+def read_part(section: str, data: object) -> Any:
+    """The reverse of `stored_part`, for parsed JSON from that section of a file."""
+    layout = layout_of(level := BaseLevel(1, 1))
+    layout.bounds = -math.inf, -math.inf, math.inf, math.inf
+    _ADDERS[section](level, checked([data], _File.__annotations__[section])[0])
+    if section == "markers":
+        return Marker(*layout.markers.popitem())
+    return layout.doors.popitem()[1] if section == "doors" else getattr(layout, section)[0]
 
 
 def _encode_file(file: _File) -> bytes:

@@ -12,6 +12,7 @@ from footfall.components.store import Store
 from footfall.components.travel import REASON_TEXTS, Reason
 from footfall.game.levels.level import Artwork, Level, space_of
 from footfall.game.pathfinder import Path, Pathfinder, planner_of
+from footfall.game.recording.construction import construction_of
 from footfall.game.tools.editor.document import Form
 from footfall.game.tools.editor.parts import centre_of
 from footfall.game.tools.editor.tools import Drag, Tool
@@ -42,7 +43,8 @@ class LevelPreview:
         self, level: Level, kind: GraphKind, radius: float, cell: float | None, art: Artwork | None
     ) -> None:
         self.level, self.kind, self._radius, self.problem = level, kind, radius, ""
-        self._scenery, self._rooms = Scenery(level, level.walls, art), Figure(level.rooms)
+        self._scenery, self._rooms = Scenery(level, art), Figure(level.rooms)
+        self._scenery.show(construction_of(level))
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
         self.waypoints = as_points(np.array(level.waypoints).reshape(-1, 2))
@@ -86,7 +88,7 @@ class LevelPreview:
         _draw_label(painter, self.describe(path), ends[1], ERROR if path.reason else ROUTE)
 
     def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
-        self._scenery.draw_ground(painter, self.level.terrain)
+        self._scenery.draw_ground(painter)
         if with_lines:
             _draw_grid_lines(painter, self.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))

@@ -15,7 +15,6 @@ from shapely import affinity
 
 from footfall.components.flows import FLOW_LABELS, FlowLabel
 from footfall.components.frame_parts import Records
-from footfall.components.level_parts import Wall
 from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
 from footfall.components.records import Array, as_points
 from footfall.components.services import SERVICE_LABELS, ServiceLabel
@@ -56,20 +55,18 @@ class FrameRenderer:
 
     def __init__(self, source: World | FrameReader, folder: Path = Path(), is_still: bool = False):
         self.level, self._source = source.level, source
-        self._walls: tuple[Wall, ...] | None = None
         self.live: live.LiveOverlays | None = None
         if isinstance(source, FrameReader):
             self._art, self.sprites = source.artwork(), source.sprites
         else:
             self._art, self.sprites = artwork_of(source.level), Sprites(folder, Path())
             self.live = live.LiveOverlays(source, is_still)
+        self._scenery = Scenery(self.level, self._art)
 
     def draw(self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None) -> None:
         """Draw the level, the overlays and all that the frame holds. `selected` is an entity."""
-        if frame.walls is not self._walls:
-            self._walls = frame.walls
-            self._scenery = Scenery(self.level, frame.walls, self._art)
-        self._scenery.draw_ground(painter, frame.terrain)
+        self._scenery.show(frame.built)
+        self._scenery.draw_ground(painter)
         if Overlay.DENSITY in shown:
             live.draw_density(painter, frame)
         if Overlay.VISION in shown:

@@ -338,9 +338,8 @@ class Watcher(Playback):
         self._act(actions.set_focus(self._selected_entity()))
 
     def _toggle_door(self) -> None:
-        doors, spot = self.run.sim.level.doors, shapely.Point(as_pair(self.pointer))
+        doors, spot = self._shown.built.doors, shapely.Point(as_pair(self.pointer))
         if doors:
-            nearest = min(doors, key=lambda name: doors[name].shape.distance(spot))
-            self._act(actions.toggle_door(nearest))
+            self._act(actions.toggle_door(min(doors, key=lambda it: it.shape.distance(spot)).name))
         else:
             self.message.say("this level has no doors")

@@ -35,11 +35,21 @@ SPAWNING = rows(
 (THIN_OUT,) = rows(COMMAND, 0.2, "sim.remove(sim.agents[::2])")
 (UNTIL,) = rows(GLANCE, 1, "action = action.until(condition, timeout)")
 
+(CARVE,) = rows(COMMAND, 1.5, "sim.carve(cut)")
+
 # Each of these may change the walls.
 BUILDING = [
     *rows(COMMAND, 1.5, "wall = sim.add_wall(shape, flag, hear_through=flag2)"),
     *rows(COMMAND, 0.7, "wall = sim.wall(wall)", "wall = sim.wall(entity)"),
     *rows(COMMAND, 0.7, "new_marker = sim.add_marker(marker_name, site)"),
+    CARVE,
+    *rows(
+        COMMAND,
+        1,
+        "door = sim.add_door(door_name, shape, flag, key=lock, automatic=flag2)",
+        "door = sim.add_door(door_name, shape, max_flow=cap, one_way=way, automatic=flag)",
+        "link = sim.add_link(point, point2, gap, flag, key=lock)",
+    ),
     *rows(COMMAND, 1, "door.open()", "door.close()", "door.toggle()"),
     *rows(COMMAND, 3, "sim.remove(thing)"),
     *rows(COMMAND, 1, "sim.remove([thing, thing2])"),
@@ -55,6 +65,7 @@ SIMULATION = [
         "crate = sim.obstacle(entity)",
         "crate = sim.obstacle(crate.entity)",
         "door = sim.door(door_name)",
+        "room = sim.room_at(point)",
         "sim.agents_near(point, distance)",
         "group = sim.group(kind, without=kinds)",
         "group = sim.group()",

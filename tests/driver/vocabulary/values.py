@@ -23,7 +23,7 @@ from footfall.components import (
     Vision,
 )
 from footfall.game import nearest
-from tests.driver.levels import GRAPHS, GROUNDS, any_point, any_shape
+from tests.driver.levels import GRAPHS, GROUNDS, KEYS, any_point, any_shape
 from tests.driver.vocabulary import junk
 from tests.driver.world import ESSENTIALS, EXTRAS, FIELDS, KINDS, KeenVision, Marked, Note, Stamina
 
@@ -110,7 +110,10 @@ one_of("graph", GRAPHS, junk.NAMES)
 one_of("event", EVENTS, junk.NAMES)
 one_of("phase", PHASES, junk.NAMES)
 one_of("policy", [None, "drop", "drop", "restart"], junk.NAMES)
-one_of("door_name", ["door 0", "door 1", "gate"], junk.NAMES)
+one_of("door_name", ["door 0", "door 1", "gate", "hut", "shed", "yard"], junk.NAMES)
+one_of("lock", [None, None, *KEYS], junk.NAMES)
+one_of("cap", [None, 0.1, 1.33, 1e6], junk.NUMBERS)
+one_of("way", [None, (1, 0), (-1, 0), (0.3, -2)], [*junk.POINTS, (0, 0)])
 one_of("marker_name", ["depot", "depot", "spot", "zone", "line"], junk.NAMES)
 one_of("filters", [(), "red", Stamina, ["blue", Note, Hearing]], junk.NAMES)
 one_of(
@@ -178,6 +181,16 @@ def shape(driver, drawn):
         return shapely.Point(dice.choice(world.level.links).end).buffer(0.4, quad_segs=1)
     area = any_shape(dice, bounds, dice.choice([1, 1, 4]))
     return list(area.exterior.coords) if dice.random() < 0.2 else area
+
+
+@value(junk.SHAPES)
+def cut(driver, drawn):
+    """Often all of a wall, or a part of one."""
+    dice, walls = driver.dice, driver.world.walls
+    if not walls or dice.random() < 0.4:
+        return any_shape(dice, driver.world.level.bounds)
+    whole = dice.choice([*walls.values()]).shape
+    return dice.choice([whole.envelope, whole.point_on_surface().buffer(0.7, quad_segs=1)])
 
 
 @value([*junk.SHAPES, *junk.NAMES, "spot", "line"])
@@ -256,7 +269,7 @@ def holder(driver, drawn):
 @value([1, (1, 1)])
 def thing(driver, drawn):
     kinds = ["agent", "agent", "group", "crate", "wall", "wall", "wall", "door", "new_marker"]
-    kind = driver.dice.choice(kinds)
+    kind = driver.dice.choice([*kinds, "link"])
     return agent(driver, drawn) if kind == "agent" else pick(driver, driver.world.kept[kind])
 
 

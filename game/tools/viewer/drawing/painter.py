@@ -4,6 +4,7 @@ Points are complex numbers in the camera's world. They are converted to pixels h
 precision, so surveyed coordinates in the millions draw as steadily as small ones.
 """
 
+import copy
 import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -42,13 +43,35 @@ class Figure:
     """Polygons made ready to draw. Keep one for as long as its shapes stay the same."""
 
     def __init__(self, shapes: BaseGeometry | Sequence[BaseGeometry]) -> None:
-        polygons = shapely.orient_polygons(polygons_of(np.array(shapes, object)))
-        coordinates, ring = shapely.get_coordinates(shapely.get_rings(polygons), return_index=True)
+        every = np.array(shapes, object, ndmin=1)
+        rings = shapely.get_rings(shapely.orient_polygons(polygons_of(every)))
+        coordinates, ring = shapely.get_coordinates(rings, return_index=True)
         points, starts = as_points(coordinates), np.flatnonzero(ring[:-1] == ring[1:])
         self.a, self.b = points[starts], points[starts + 1]
         # A fan for each ring. Fans overlap and overshoot, but their windings add up to the shape.
         hubs = points[np.searchsorted(ring, ring[starts])]
         self.triangles = np.column_stack([hubs, self.a, self.b]).ravel()
+        # By edge: which of the shapes it is of, if they are all areas.
+        self._shapes = np.cumsum(shapely.get_num_coordinates(every)).searchsorted(starts, "right")
+
+    def of_shapes(self, is_chosen: Array) -> "Figure":
+        """The figure of some of the areas that it was made of, by a mask."""
+        is_kept, some = is_chosen[self._shapes], copy.copy(NO_FIGURE)
+        some.a, some.b = self.a[is_kept], self.b[is_kept]
+        some.triangles = self.triangles[is_kept.repeat(3)]
+        return some
+
+
+NO_FIGURE = Figure([])
+
+
+def joined_figures(figures: Sequence[Figure]) -> Figure:
+    whole = copy.copy(NO_FIGURE)
+    whole.a, whole.b, whole.triangles = (
+        np.concatenate([getattr(each, name) for each in figures])
+        for name in ("a", "b", "triangles")
+    )
+    return whole
 
 
 class Painter:
@@ -146,7 +169,7 @@ class Painter:
         """Draw polygons with a fill, an outline or both."""
         if fill is not None:
             self.fill(figure.triangles, fill)
-        if edge is not None:
+        if edge is not None and len(figure.a):
             self.lines(figure.a, figure.b, edge, 1.3, dash)
 
     def fill(self, triangles: Array, colour: Colour) -> None:
