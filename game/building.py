@@ -166,10 +166,8 @@ def remove_fixtures(world: World, fixtures: list[Fixture]) -> list[int]:
 
 
 def not_here(thing: Any) -> FootfallError:
-    problem = (
-        "no marker has that name" if isinstance(thing, str) else "it is not in this simulation"
-    )
-    return FootfallError(f"cannot remove {brief(thing)}: {problem}")
+    hint = "; only a marker is removed by its name" * isinstance(thing, str)
+    return FootfallError(f"cannot remove {brief(thing)}: it is not in this simulation{hint}")
 
 
 def _is_here(world: World, fixture: Fixture, links: Counter[Link]) -> bool:

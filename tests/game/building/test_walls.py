@@ -129,7 +129,7 @@ def test_what_is_no_wall_is_refused(level):
     for thing in (edge, 1, None, "home", Simulation(level).add_wall(box(1, 1, 2, 2))):
         with pytest.raises(FootfallError, match="is not a wall that stands"):
             sim.wall(thing)
-    with pytest.raises(FootfallError, match="no marker has that name"):
+    with pytest.raises(FootfallError, match="'nowhere': it is not in this simulation"):
         sim.remove([level.walls[0], "home", "nowhere"])
     assert sim.state_hash() == before
 
