@@ -76,8 +76,9 @@ class NavigationSystem:
             rechecking.recheck_routes(self._walk_args(dt), moving, changes)
         has_jams = self._jams.update(self._walk_args, dt)
         is_idle = self.queue.skip_if_idle()
-        if not is_idle and len(stale := self.queue.update(self.focus_point())):
-            rechecking.recheck_routes(self._walk_args(dt), stale, rechecking.ANY_CHANGE)
+        for stale in () if is_idle else self.queue.update(self.focus_point()):
+            changes = rechecking.changes_from(space, stale.plan)
+            rechecking.recheck_routes(self._walk_args(dt), stale.rows, changes)
         walk = self._walk_args(dt)
         if (rows := agents.size) < 2 * _WALKS_PER_THREAD:
             follow_routes(walk, self._limits[0], 0, rows)

@@ -24,7 +24,7 @@ _HAIRLINE_PER_METRE = 1e-13  # from the origin, where that is more
 
 _MOST_VERTICES = 200  # an edit cuts a larger island into parts, so that the next is quick too
 
-_SUMMARY = record(box=(np.float64, 4), edges=np.int64, blocks=np.int64)
+_SUMMARY = record(box=(np.float64, 4), edges=np.int64, blocks=np.int64, sort=np.int64)
 
 
 class IslandSort(NamedTuple):
@@ -62,14 +62,23 @@ class Islands:
 
     @cached_property
     def summary(self) -> Array:
-        """By island: its box, its count of edges, and what it blocks."""
-        rows = [(each.shape.bounds, len(each.edges), each.sort.blocks) for each in self.members]
+        """By island: its box, its count of edges, what it blocks, and a hash of its sort."""
+        rows = [
+            (each.shape.bounds, len(each.edges), each.sort.blocks, hash(repr(each.sort)))
+            for each in self.members
+        ]
         return np.array(rows, _SUMMARY)
 
     @cached_property
     def edges(self) -> Array:
         """Those of each island in turn."""
         return joined([each.edges for each in self.members])
+
+    def sorts(self) -> tuple[list[IslandSort], Array]:
+        """The different sorts, in the order that they first come, and each island's place there."""
+        _, firsts, which = np.unique(self.summary["sort"], return_index=True, return_inverse=True)
+        sorts = [self.members[first].sort for first in sorted(firsts.tolist())]
+        return sorts, firsts.argsort().argsort()[which]
 
     def edges_of(self, is_chosen: Array) -> Array:
         """Those of the islands in a mask."""

@@ -95,6 +95,7 @@ class Space:
         self._rules = RuleIndex(self._access_rules.rules, self._geometry.locks, None)
         self._by_profile: dict[TerrainProfile | None, ProfileGeometry] = {}  # of `_geometry`
         self._door_states: LRUCache[object, Doors] = LRUCache(_DOOR_STATES_KEPT)
+        self._switches = 0  # of the doors, as bodies find them; only to tell when those are stale
         self._rule_geometry: RuleGeometry | None = None
         self._collision_world: CollisionWorld | None = None
         self._stamp: object = None  # of `_collision_world`; quick to compare
@@ -130,7 +131,8 @@ class Space:
         """How a plan's doors stand now, by its own slots: for bodies, or for sight and sound."""
         if not (door_set := self.door_set_of(plan)).members:
             return ()
-        key = door_set, self.version if for_bodies else -1 - self.view_version, self.store.restores
+        switches = self._switches if for_bodies else -1 - self.view_version
+        key = door_set, switches, self.store.restores
         if (states := self._door_states.get(key)) is None:
             states = door_set.states(self.door_is_open, for_bodies=for_bodies)
             self._door_states[key] = states
@@ -404,6 +406,7 @@ class Space:
 
     def _log(self, what: ChangeKind, box: Box) -> None:
         state = self._state
+        self._switches += what in (ChangeKind.DOOR_SHUT, ChangeKind.DOOR_OPENED)
         state.changes = [*state.changes[1 - CHANGES_KEPT :], GeometryChange(what, box)]
         state.version += 1
 

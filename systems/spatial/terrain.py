@@ -52,7 +52,7 @@ def layer_of(islands: Islands, bounds: Box) -> TerrainLayer:
 
 
 def sort_of(patch: Terrain) -> IslandSort:
-    return IslandSort(0, patch.cost, patch.name, patch.speed)
+    return IslandSort(0, float(patch.cost), patch.name and str(patch.name), float(patch.speed))
 
 
 def visible_parts(patches: Sequence[Terrain], shapes: Array) -> list[Island]:
@@ -84,12 +84,7 @@ class Surface:
     def __init__(self, patches: tuple[Terrain, ...], layer: TerrainLayer, hashes: Rehasher) -> None:
         self.patches, self.layer, self._hashes = patches, layer, hashes
         self._borders: ArrayCache[TerrainBorders] = ArrayCache(lambda it: it.hashed.entries.nbytes)
-        numbers: dict[IslandSort, int] = {}
-        members = layer.islands.members
-        self.sort_numbers = np.array(
-            [numbers.setdefault(it.sort, len(numbers)) for it in members], int
-        )
-        self.sorts = list(numbers)
+        self.sorts, self.sort_numbers = layer.islands.sorts()
 
     @cached_property
     def terrain_speeds(self) -> TerrainBorders:

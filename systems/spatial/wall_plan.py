@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.level_parts import Layout, Link, Terrain, Wall
-from footfall.systems.spatial.cell_grid import CellGrid
+from footfall.systems.spatial.cell_grid import Box, CellGrid
 from footfall.systems.spatial.door_set import DoorSet
 from footfall.systems.spatial.islands import Islands, united
 from footfall.systems.spatial.level_floor import FloorEdits
@@ -55,8 +55,15 @@ class WallPlan(NamedTuple):
         """A key that tells apart the plans of one run."""
         return len(self.added), self.removals + self.other_edits
 
-    def has_terrain_of(self, other: "WallPlan") -> bool:
-        return (self.cleared, self.laid) == (other.cleared, other.laid)
+    def terrain_differences(self, other: "WallPlan", layout: Layout) -> list[Box]:
+        """The bounds of the patches that only one of two plans has."""
+        odd = [layout.terrain[number] for number in {*self.cleared} ^ {*other.cleared}]
+        if self.laid[: len(other.laid)] == other.laid:
+            odd += self.laid[len(other.laid) :]
+        else:
+            both = {*map(id, self.laid)} & {*map(id, other.laid)}
+            odd += [each for each in (*self.laid, *other.laid) if id(each) not in both]
+        return sorted(each.shape.bounds for each in odd)
 
     def terrain(self, layout: Layout) -> tuple[Terrain, ...]:
         return *compress(layout.terrain, _are_left(len(layout.terrain), self.cleared)), *self.laid

@@ -1,6 +1,7 @@
 """Works out which routes a change to the world affects. The rest are left alone."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -13,15 +14,15 @@ from footfall.systems.navigation.orders import WalkArgs, drop_route, has_route, 
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.per_agent_geometry import ground_under
-from footfall.systems.spatial.space import ChangeKind, Space
+from footfall.systems.spatial.space import ChangeKind, GeometryChange, Space
 from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
+from footfall.systems.spatial.wall_plan import WallPlan
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.
 CHANGE = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
 ONLY_WALLS = 0.0  # as the least cost of a metre, for an opening that is no change of terrain
 CLOSED, OPENED, OBSTACLE, REPRICED, LINKED, UNLINKED = range(6)
-ANY_CHANGE = np.array([(0j, math.inf, kind, ONLY_WALLS) for kind in (CLOSED, OBSTACLE)], CHANGE)
 _KINDS = {
     ChangeKind.WALL_ADDED: [CLOSED],
     ChangeKind.DOOR_SHUT: [CLOSED],
@@ -44,15 +45,34 @@ def changes_since(space: Space, version: int) -> Array:
     changes = [(at, reach, OBSTACLE, ONLY_WALLS) for at, reach in discs]
     discs.clear()
     if edits is None:
-        has_links, has_terrain = space.plan.links is not None, bool(space.terrain)
-        kinds = (
-            [CLOSED, OBSTACLE, OPENED] + [REPRICED] * has_terrain + [UNLINKED, LINKED] * has_links
-        )
-        return np.array([(0j, math.inf, kind, ONLY_WALLS) for kind in kinds], CHANGE)
+        kinds = [CLOSED, OBSTACLE, OPENED] + [REPRICED] * bool(space.terrain)
+        kinds += [UNLINKED, LINKED] * (space.plan.links is not None)
+        return np.array(_everywhere(kinds), CHANGE)
+    return np.array(changes + _of_edits(space, edits), CHANGE)
+
+
+def changes_from(space: Space, plan: WallPlan) -> Array:
+    """What may have spoiled a route that was found under an older plan."""
+    boxes = space.plan.terrain_differences(plan, space.layout)
+    edits = [GeometryChange(ChangeKind.TERRAIN_CHANGED, box) for box in boxes]
+    links = space.layout.links if plan.links is None else plan.links
+    has_lost_one = plan.links != space.plan.links and not set(links) <= set(space.geometry.links)
+    kinds = [CLOSED, OBSTACLE] + [UNLINKED] * has_lost_one
+    return np.array(_everywhere(kinds) + _of_edits(space, edits), CHANGE)
+
+
+def _everywhere(kinds: list[int]) -> list[tuple[complex, float, int, float]]:
+    return [(0j, math.inf, kind, ONLY_WALLS) for kind in kinds]
+
+
+def _of_edits(
+    space: Space, edits: Sequence[GeometryChange]
+) -> list[tuple[complex, float, int, float]]:
+    changes = []
     for edit in edits:
         least_cost = space.rule_geometry.least_cost if REPRICED in _KINDS[edit.what] else ONLY_WALLS
         changes += [(*circle_round(edit.box), kind, least_cost) for kind in _KINDS[edit.what]]
-    return np.array(changes, CHANGE)
+    return changes
 
 
 @entry

@@ -172,10 +172,6 @@ class RequestBatcher:
         )
         if self._moves.waiting.may_be_any:
             self._sleep_mask.mask()[rows] = False  # those who waited for a way may now have one
-        if has_searched and not job.version.plan.has_terrain_of(self._space.plan):
-            # The route will do until there is one for the ground as it is now.
-            again = rows[tables.orders["status"][rows] == Status.MOVING.value]
-            path_requests["stage"][again], path_requests["asked"][again] = Stage.TRIAGE, tick
         return answers
 
     def _blame_shut_doors(self, job: Job, rows: Array, requests: Array) -> None:
@@ -192,11 +188,6 @@ class RequestBatcher:
         """A mask of the failures that a way which has opened since `version` may undo."""
         space, answers = self._space, requests["answer"]
         is_void: Array = np.zeros(len(requests), np.bool_)
-        if version.plan.links != space.plan.links:
-            links = space.layout.links if version.plan.links is None else version.plan.links
-            is_void |= not set(links) <= set(
-                space.geometry.links
-            )  # a route may take one that is gone
         if version.plan.removals != space.plan.removals:
             is_void |= answers == Answer.BY_AREA.value
         elif not (flags_of(space.doors_in(version.plan)) > flags_of(version.doors)).any():

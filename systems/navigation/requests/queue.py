@@ -24,6 +24,7 @@ from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.jam_map import NO_JAMS, Jams
 from footfall.systems.spatial.obstacles import OBSTACLE, index_obstacles
 from footfall.systems.spatial.outlines import SEGMENT
+from footfall.systems.spatial.wall_plan import WallPlan
 
 _AGEING = 20.0  # m nearer to the focus that a request counts as, for each second it has waited
 _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a route gets another
@@ -36,7 +37,7 @@ _WORK_PER_FLOWING_AGENT = 3  # while a crowd waits to go to one place
 _MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at a time:
 _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still repairs
-_WORK_PER_EDGE = 2.5  # what a change of walls costs the frame, for each edge of the level
+_WORK_PER_EDGE = 0.25  # what a change of walls costs the frame, for each edge of the level
 _MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
 _MOST_GROUPS_BY_SIGHT = 6  # a tick, of those whose graphs have yet to be built
 _STAGE = PATH_REQUESTS, "stage"
@@ -76,6 +77,13 @@ class QueueState(Resource, key="request_queue"):
         paused = self.paused
         hashed = paused and {**paused._asdict(), "version": paused.version.hash_key()}
         return self.walls_seen, self.changed_at, self.debt, self.answers, hashed
+
+
+class StaleRoutes(NamedTuple):
+    """Agents who have just been given routes through an older world."""
+
+    rows: Array
+    plan: WallPlan
 
 
 class SearchSettings(NamedTuple):
@@ -166,11 +174,11 @@ class RequestQueue:
                 self._deliver(hidden, len(hidden.rows), NO_ROUTES, False)
             self._deliver(job, len(job.rows), self._searchers.triage(job), False)
 
-    def update(self, focus: complex | None) -> Array:
+    def update(self, focus: complex | None) -> list[StaleRoutes]:
         """Triage, then search within the budget. Returns who got routes from an older world."""
         state, path_requests, budget = self.state, self._agents[PATH_REQUESTS], self.budget
         self._triage(budget)
-        state.expanded, spent, stale = 0, state.debt, list[Array]()
+        state.expanded, spent, stale = 0, state.debt, list[StaleRoutes]()
         if state.paused is not None and not path_requests["searching"][state.paused.row]:
             state.paused = self._resumable = None
         if len(self._graphs.space.rules.profiles) > 1:
@@ -178,7 +186,7 @@ class RequestQueue:
         if state.paused is not None and spent < budget:
             job = self.paused_job()
             spent = self._search(job, budget, spent, state.paused.work, 0, NO_ROUTES)
-            stale += [job.rows] * (state.paused is None)
+            stale += [StaleRoutes(job.rows, job.version.plan)] * (state.paused is None)
         waiting = self._next_requests(focus) if spent < budget else _NO_ROWS
         spent = self._serve_waiting(waiting, budget, spent, stale)
         if spent < budget:
@@ -189,9 +197,11 @@ class RequestQueue:
         state.queued = len(self.queued())
         if self._fields.state.fields and not (state.queued or len(self._at_stage(Stage.TRIAGE))):
             self._fields.clear()
-        return np.concatenate(stale) if stale else _NO_ROWS
+        return stale
 
-    def _serve_waiting(self, waiting: Array, budget: int, spent: int, stale: list[Array]) -> int:
+    def _serve_waiting(
+        self, waiting: Array, budget: int, spent: int, stale: list[StaleRoutes]
+    ) -> int:
         """Search for these rows, a group at a time. Returns the new total of `spent`."""
         stages = self._agents.column(_STAGE)
         is_first, batch = True, min(_BATCH, 1 + budget // _LEAST_WORK)
@@ -210,7 +220,8 @@ class RequestQueue:
             spent = self._search(job, budget, spent + work, 0, done, routes)
             waiting, is_first = waiting[count:], False
             if job.version.plan != self._graphs.space.plan:
-                stale.append(job.rows[stages[job.rows] != Stage.QUEUED.value])
+                answered = job.rows[stages[job.rows] != Stage.QUEUED.value]
+                stale.append(StaleRoutes(answered, job.version.plan))
         return spent
 
     def paused_job(self) -> Job:
@@ -275,9 +286,9 @@ class RequestQueue:
         return self.in_priority_order(rows, focus)
 
     def _charge_for_change(self) -> int:
-        """Charge for hashing every wall again. Returns what that leaves of the free repairs."""
+        """Charge for copying the walls' hashes. Returns what that leaves of the free repairs."""
         state, space, budget = self.state, self._graphs.space, self.budget
-        left = _FREE_REPAIRS - int(_WORK_PER_EDGE * len(space.segments))
+        left = _FREE_REPAIRS - int(_WORK_PER_EDGE * space.geometry.edge_count)
         # Changes on every tick must leave something for the rest.
         most = budget // 2 if state.changed_at == self._clock.tick - 1 else budget
         state.walls_seen, state.changed_at = space.plan.serial, self._clock.tick

@@ -8,7 +8,11 @@ from footfall.components.records import NOBODY, Array, Flags, Ints, Record, Smal
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Edges, Network, Nodes, is_shut
 from footfall.systems.navigation.graphs.network import visibility_graph
-from footfall.systems.navigation.graphs.network.visibility_graph import QUARTERS, Depths, NodeScan
+from footfall.systems.navigation.graphs.network.visibility_graph import (
+    DEPTHS_PER_NODE,
+    Depths,
+    NodeScan,
+)
 from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.terrain import price
@@ -50,6 +54,7 @@ def join_nodes(
     Returns sources done, pairs written and work done.
     """
     count, work, query = 0, 0, scan.query[0]
+    query.notes_depths = True
     for done in range(len(sources)):
         source, eye = sources[done], network.nodes[sources[done]]
         visibility_graph.aim_scan(scan, eye.at, network.clearance, mode != ANY, NO_LIMIT)
@@ -64,8 +69,8 @@ def join_nodes(
         if count + seen > len(pairs):
             return done, count, work
         work += _SCAN_WORK + _SWEEP_WORK * query.work + query.scanned // _ITEMS_PER_WORK_UNIT
-        for quarter in range(QUARTERS):
-            depths[done, quarter] = scan.depths[quarter]
+        for sector in range(DEPTHS_PER_NODE):
+            depths[done, sector] = scan.depths[sector]
         for other in scan.found[:seen]:
             if other != source and (mode != ANY or network.patch[other] != network.patch[source]):
                 pairs[count].u, pairs[count].v = source, other
@@ -78,6 +83,20 @@ def price_pairs(terrain: SpatialHash, nodes: Nodes, pairs: _Pairs) -> None:
     """Set each pair's cost from the terrain between its nodes."""
     for pair in pairs:
         pair.cost = price(terrain, nodes[pair.u].at, nodes[pair.v].at)
+
+
+@entry
+def price_pairs_of(
+    terrain: SpatialHash, nodes: Nodes, pairs: _Pairs, starts: Ints, sources: Ints, most: int
+) -> tuple[int, int]:
+    """`price_pairs` for those of some nodes, up to about `most`. Returns nodes and pairs done."""
+    count = 0
+    for done in range(len(sources)):
+        if count >= most:
+            return done, count
+        for pair in pairs[starts[sources[done]] : starts[sources[done] + 1]]:
+            pair.cost, count = price(terrain, nodes[pair.u].at, nodes[pair.v].at), count + 1
+    return len(sources), count
 
 
 @entry

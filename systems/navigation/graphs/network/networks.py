@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from footfall.components.records import NOBODY, Array, as_pairs, joined
+from footfall.components.records import NOBODY, Array, as_pairs, as_points, joined
 from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
@@ -19,11 +19,11 @@ from footfall.systems.navigation.graphs.network import linking, node_sources, vi
 from footfall.systems.navigation.graphs.network.linking import PAIR, PairList
 from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NO_HUBS, NodeSource
 from footfall.systems.navigation.graphs.network.placing import MARGIN, NodePlacer
-from footfall.systems.navigation.graphs.network.visibility_graph import QUARTERS, new_scan
+from footfall.systems.navigation.graphs.network.visibility_graph import DEPTHS_PER_NODE, new_scan
 from footfall.systems.navigation.graphs.passages import join_areas
 from footfall.systems.navigation.graphs.sliced_task import Steps, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
-from footfall.systems.spatial.cell_grid import Box, CellGrid, circle_round, inside, padded
+from footfall.systems.spatial.cell_grid import Box, CellGrid, inside, padded
 from footfall.systems.spatial.door_set import Doors, flags_of
 from footfall.systems.spatial.hashing import SpatialHash, filing, point_segments
 from footfall.systems.spatial.outlines import box_round
@@ -40,12 +40,13 @@ _FULL_NODES_AT_RADIUS_0 = 12_000
 _FULL_BORDER_NODES = 600  # these have edges in every direction
 _SECTOR_LIMIT = 4
 
-_NODE_SHIFT = 6.0  # radii: how far from a changed wall a node may appear, move or vanish
+_WALL_REACH = 1.05  # radii: a wall blocks ways within one, and its corners' nodes are about there
+_MOST_BOXES = 64  # round the nodes that have come or gone further from a change
 
 # A step takes a few tenths of a millisecond.
-_WORK_PER_STEP = 1200
+_WORK_PER_STEP, _WORK_PER_CALL = 1200, 20
 _PAIRS_PER_STEP, _PAIRS_PER_WORK_UNIT = 1 << 14, 16
-_PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 10, 1
+_PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 11, 2
 _NODES_PER_STEP, _NODES_PER_WORK_UNIT = 1 << 13, 8  # in one pass over them
 _BYTES_PER_STEP, _BYTES_PER_WORK_UNIT = 1 << 20, 1 << 10  # in a plain copy
 _EDGES_PER_WORK_UNIT = 8  # when hashes are brought up to date, or compared
@@ -61,7 +62,9 @@ _CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a se
 _TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
 _MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
 _BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * model.EDGE.itemsize)  # a repair makes a second copy
-_BYTES_PER_NODE = 700  # the node, its hash entries, and the copies that sorting them makes
+_BYTES_PER_NODE = (
+    900  # the node, its hash entries and depths, and the copies that sorting them makes
+)
 _STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
 
@@ -71,7 +74,7 @@ class BuiltNetwork(BuiltGraph):
     graph: Network
     _list: PairList
     _first_pair: Array
-    _depths: Array  # [node, quarter]: how far it looked
+    _depths: Array  # how far each node looked
     _crossings: Array  # the pairs that join two patches
     _link_hubs: Array
     _border_spacing: float
@@ -125,16 +128,16 @@ class BuiltNetwork(BuiltGraph):
         if old is not None and not self._can_mend(old):
             old = None
         yield len(geometry.terrain_costs.borders) // _EDGES_PER_WORK_UNIT
-        boxes = [EVERYWHERE] if old is None else self._changes_since(old)
+        boxes, repriced = ([EVERYWHERE], []) if old is None else self._changes_since(old)
         placer = NodePlacer(self._space, source, geometry, self._link_ends, self._border_spacing)
         before, known = (old.geometry, old.graph.nodes) if old else (None, NO_HUBS)
-        nodes = yield from placer.nodes(before, known, boxes)
+        nodes = yield from placer.nodes(before, known, boxes + repriced)
         hashed = yield from _hash_nodes(geometry.plan.frame, nodes)
         limit = self._sector_limit(len(nodes), border_count)
         self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._rescan(old, boxes)
-            yield from self._price_again(old.geometry.terrain_costs)
+            yield from self._price_again(old.geometry.terrain_costs, repriced, is_stale)
         else:
             is_stale = np.ones(len(nodes), np.bool_)
             self._list, self._depths, counts = yield from self._find_pairs(np.arange(len(nodes)))
@@ -146,25 +149,39 @@ class BuiltNetwork(BuiltGraph):
         is_spaced_alike = old._border_spacing == self._border_spacing
         return is_spaced_alike and old.geometry.plan.frame == self.geometry.plan.frame
 
-    def _changes_since(self, old: Self) -> list[Box]:
-        """The boxes in which nodes, and the ways between them, may differ from those of `old`."""
+    def _changes_since(self, old: Self) -> tuple[list[Box], list[Box]]:
+        """The boxes in which ways may differ from those of `old`, and those in which costs may."""
         new, before = self.geometry, old.geometry
-        boxes = new.differences(before)
-        boxes += new.terrain_costs.edges.differences(before.terrain_costs.edges)
+        reach = _WALL_REACH * self._radius + MARGIN
+        boxes = [padded(box, reach) for box in new.differences(before)]
+        borders = new.terrain_costs.edges.differences(before.terrain_costs.edges)
         if new.links != before.links:
             ends, old_ends = Counter(self._link_ends.tolist()), Counter(old._link_ends.tolist())
             boxes += [(at.real, at.imag) * 2 for at in (ends - old_ends) + (old_ends - ends)]
-        return [padded(box, _NODE_SHIFT * self._radius + MARGIN) for box in boxes]
+        return boxes, [padded(box, MARGIN) for box in borders]
 
-    def _price_again(self, before: TerrainBorders) -> Steps[None]:
-        """Price every pair, if a change of terrain may alter the rounding of far-off prices."""
-        costs, pairs = self.geometry.terrain_costs, self._list.pairs
-        is_refitted = costs.hashed.frame != before.hashed.frame
-        is_exact = costs.is_exact and before.is_exact
-        if is_refitted or (not is_exact and len(costs.edges.odd_ones(before.edges))):
-            for span in spans(len(pairs), _PRICES_PER_STEP):
-                yield (span.stop - span.start) // _PRICES_PER_WORK_UNIT
-                linking.price_pairs(costs.hashed, self.graph.nodes, pairs[span])
+    def _price_again(
+        self, before: TerrainBorders, boxes: list[Box], is_fresh: Array
+    ) -> Steps[None]:
+        """Price the pairs that may cross these boxes; or all, if far-off prices may round anew."""
+        costs, graph = self.geometry.terrain_costs, self.graph
+        is_local = costs.hashed.frame == before.hashed.frame
+        is_local &= not boxes or (costs.is_exact and before.is_exact)
+        is_marked = np.full(graph.size, not is_local)
+        yield from self._mark_in_view(boxes * is_local, self._depths, is_marked)
+        sources = np.flatnonzero(is_marked & ~is_fresh)
+        while len(sources):
+            pairs = self._list.pairs, self._first_pair, sources, _PRICES_PER_STEP
+            done, count = linking.price_pairs_of(costs.hashed, graph.nodes, *pairs)
+            sources = sources[done:]
+            yield _WORK_PER_CALL + count // _PRICES_PER_WORK_UNIT
+
+    def _mark_in_view(self, boxes: list[Box], depths: Array, out: Array) -> Steps[None]:
+        """Mark the nodes whose scans meet one of the boxes."""
+        for box in boxes:
+            yield _WORK_PER_CALL + self.graph.size // _NODES_PER_WORK_UNIT // 4
+            corners = complex(*box[:2]), complex(*box[2:])
+            visibility_graph.mark_stale_nodes(self.graph.nodes, depths, self._radius, *corners, out)
 
     def _rescan(self, old: Self, boxes: list[Box]) -> Steps[Array]:
         """Take over the pairs of `old`, but for the stale nodes. Returns which those are."""
@@ -176,16 +193,14 @@ class BuiltNetwork(BuiltGraph):
         is_stale: Array = origins == NOBODY
         moved = np.concatenate([old_nodes["at"][numbers == NOBODY], nodes["at"][is_stale]])
         yield one_pass // 2
-        depths, counts = (np.zeros((len(nodes), QUARTERS)), np.zeros(len(nodes), np.int64))
+        depths, counts = _no_depths(len(nodes)), np.zeros(len(nodes), np.int64)
         if len(old_nodes):
             depths, counts = old._depths.take(origins, axis=0), np.diff(old._first_pair)[origins]
         for box in boxes:
-            yield one_pass // 4 + len(moved) // _NODES_PER_WORK_UNIT
-            visibility_graph.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+            yield 1 + len(moved) // _NODES_PER_WORK_UNIT // 8
             moved = moved[~inside(moved, box)]
-        if len(moved):
-            box = padded(box_round(moved), _NODE_SHIFT * self._radius + MARGIN)
-            visibility_graph.mark_stale_nodes(nodes, depths, *circle_round(box), is_stale)
+        boxes = [*boxes, *_boxes_round(moved, self.geometry.plan.frame.cell)]
+        yield from self._mark_in_view(boxes, depths, is_stale)
         stale = np.flatnonzero(is_stale)
         fresh, depths[stale], counts[stale] = yield from self._find_pairs(stale)
         self._depths, self._first_pair = depths, _running_total(counts)
@@ -211,7 +226,7 @@ class BuiltNetwork(BuiltGraph):
         # With no limit, every edge can be seen from both ends, so one end is enough.
         taut = linking.TAUT_UPWARD if graph.sector_limit == NO_LIMIT else linking.TAUT
         mode = linking.ANY if bridges else taut
-        scan, depths = (new_scan(graph.size), np.zeros((len(sources), QUARTERS)))
+        scan, depths = (new_scan(graph.size), _no_depths(len(sources)))
         room, batches, done = np.zeros(_WORK_PER_STEP + graph.size, PAIR), list[PairList](), 0
         counts, further_work = (
             np.zeros(len(sources), np.int64),
@@ -223,7 +238,7 @@ class BuiltNetwork(BuiltGraph):
             pairs, done = joined([room[:count]]), done + looked
             linking.price_pairs(costs.hashed, graph.nodes, pairs)
             batches += self._with_gates(pairs)
-            yield work + count * further_work
+            yield work + count * further_work // _PRICES_PER_WORK_UNIT
         return (yield from _joined(batches)), depths, counts
 
     def _with_gates(self, pairs: Array) -> Iterator[PairList]:
@@ -234,7 +249,8 @@ class BuiltNetwork(BuiltGraph):
             done, end = linking.list_doors(self.graph, walls, one_way, pairs, doors)
             yield PairList(pairs[:done], doors[:end].copy())
             pairs = pairs[done:]
-        yield _NO_PAIRS._replace(pairs=pairs)
+        if len(pairs):
+            yield _NO_PAIRS._replace(pairs=pairs)
 
     def _build_edges(self, is_stale: Array) -> Steps[None]:
         """Turn the pairs into the graph's edges, and label its patches and areas."""
@@ -316,6 +332,19 @@ class BuiltNetwork(BuiltGraph):
         return link_nodes
 
 
+def _no_depths(count: int) -> Array:
+    return np.zeros((count, DEPTHS_PER_NODE), np.float32)
+
+
+def _boxes_round(points: Array, side: float) -> list[Box]:
+    """A few boxes that hold the points: one for each square with any, of this side or more."""
+    while True:
+        squares, which = np.unique(as_points(as_pairs(points) // side), return_inverse=True)
+        if len(squares) <= _MOST_BOXES:
+            return [box_round(points[which == each], MARGIN) for each in range(len(squares))]
+        side *= 4
+
+
 def _hash_nodes(frame: CellGrid, nodes: Array) -> Steps[SpatialHash]:
     batches = []
     for span in spans(len(nodes), _NODES_PER_STEP):
@@ -342,7 +371,7 @@ def _joined(parts: list[PairList]) -> Steps[PairList]:
 
 def _append(parts: list[PairList], whole: PairList, ends: Array) -> Steps[None]:
     for each in parts:
-        yield len(each.pairs) // _PAIRS_PER_WORK_UNIT
+        yield _WORK_PER_CALL + len(each.pairs) // _PAIRS_PER_WORK_UNIT
         linking.append_pairs(each, whole, ends)
 
 

@@ -16,6 +16,7 @@ from footfall.systems.spatial.walls import check_lines
 
 MARGIN = 1e-3  # m, for rounding
 
+_NODE_SHIFT = 5.0  # radii from a change at which a node may appear, move or vanish
 _HUB_SHIFT = 3.0  # radii; more than a hub moves to fit
 _WORK_PER_BOX, _BORDERS_SIFTED_PER_WORK_UNIT = 500, 64
 _BORDERS_PER_STEP = 256
@@ -41,6 +42,7 @@ class NodePlacer(NamedTuple):
         for box in boxes or [self.geometry.layout.bounds[:2] * 2]:
             yield _WORK_PER_BOX
             if before is not None:
+                box = padded(box, _NODE_SHIFT * self.source.radius)
                 box = padded(self.source.affected_box(before, self.geometry, box), shift)
             some = yield from self._candidates(before, padded(box, shift))
             some = yield from self._keep_fitting(some, box)

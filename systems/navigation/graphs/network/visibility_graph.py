@@ -35,15 +35,18 @@ _POINT_SIDE = math.radians(150)  # for a body with no size, whose arcs have no l
 _STRAIGHT = 1e-9  # radians; a bend this slight is rounding error
 _ANGLE_SLACK = 1e-6  # keeps an edge that runs exactly along a wall on the right side of "taut"
 
-QUARTERS = 4
-Depths: TypeAlias = Annotated[Array, np.float64, 2]  # [node, quarter]: m that its scan reached
-_SECTORS = 8  # in a quarter turn
-_DIAGONAL = math.sqrt(2.0)
+_QUARTERS, _SECTORS = 4, 8  # in a full turn; in a quarter
+# [node, sector]: m that its scan reached along the quarter's axis. The last is the most of them.
+Depths: TypeAlias = Annotated[Array, np.float32, 2]
+DEPTHS_PER_NODE = _QUARTERS * _SECTORS + 1
+_ROUND_UP = 1.0 + 1e-6  # more than a float32 loses
+_SLOPE_SLACK = 1e-8
 
 _QUERY = record(
     radius=np.float64,
     taut_only=np.bool_,  # skip nodes that no shortest route from here would use
     skips_sweeps=np.bool_,  # list the nodes in view, and leave the caller to sweep the way
+    notes_depths=np.bool_,
     above=np.int64,  # skip nodes numbered up to this
     enough=np.int64,  # stop after finding this many
     count=np.int64,
@@ -111,12 +114,12 @@ class NodeScan(NamedTuple):
     windows: Annotated[Array, WINDOW]
     sector_counts: Ints
     found: SmallInts
-    depths: Floats  # m that the last look reached in each quarter
+    depths: Floats  # m that the last look reached in each sector, as in `Depths`
 
 
 def new_scan(node_count: int) -> NodeScan:
     eye, query, found = np.zeros(1, NODE), np.zeros(1, _QUERY), np.zeros(node_count, np.int32)
-    counts, depths = np.zeros(_SECTORS, np.int64), np.zeros(QUARTERS)
+    counts, depths = np.zeros(_SECTORS, np.int64), np.zeros(DEPTHS_PER_NODE)
     return NodeScan(eye, query, new_windows(), counts, found, depths)
 
 
@@ -132,9 +135,9 @@ def aim_scan(scan: NodeScan, point: complex, radius: float, taut: bool, most: in
 def scan_nodes(network: Network, walls: SpatialHash, scan: NodeScan) -> int:
     """Fill `scan.found` with the nodes in view, and return how many there are."""
     query = scan.query[0]
-    query.count = 0
+    query.count, scan.depths[DEPTHS_PER_NODE - 1] = 0, 0.0
     _scan_nearby(network, walls, scan)
-    for quarter in range(QUARTERS):
+    for quarter in range(_QUARTERS):
         _scan_quarter(network, walls, scan, quarter)
     return int(query.count)
 
@@ -182,6 +185,8 @@ def _scan_quarter(network: Network, walls: SpatialHash, scan: NodeScan, quarter:
     while count > 0 and 0 <= strip < frame.rows and query.count < query.enough:
         far = sign * (frame.origin.imag + (strip + (sign > 0)) * frame.cell - origin.imag)
         low, high = windows[0].low, windows[count - 1].high
+        if query.notes_depths:
+            _note_depth(scan, quarter, count, far)
         base = strip * frame.columns
         first = base + column_of(frame, origin.real + min(low * near, low * far))
         last = base + column_of(frame, origin.real + max(high * near, high * far)) + 1
@@ -198,20 +203,53 @@ def _scan_quarter(network: Network, walls: SpatialHash, scan: NodeScan, quarter:
                 count = darken(windows, count, low - 2e-9, low + 2.0 / _SECTORS + 2e-9)
         strip, near = strip + sign, far
         query.scanned += 1 + walls.starts[layout, last] - walls.starts[layout, first]
-    scan.depths[quarter] = near
+
+
+@inline
+def _sector_of(slope: float) -> int:
+    return min(int((slope + 1.0) * _SECTORS / 2), _SECTORS - 1)
+
+
+@inline
+def _note_depth(scan: NodeScan, quarter: int, count: int, depth: float) -> None:
+    """Note that the scan goes this deep, in each sector that one of `count` windows is open in."""
+    depths, depth = scan.depths, max(depth, 0.0) * _ROUND_UP
+    for window in scan.windows[:count]:
+        for sector in range(_sector_of(window.low), _sector_of(window.high) + 1):
+            depths[quarter * _SECTORS + sector] = depth
+    depths[DEPTHS_PER_NODE - 1] = max(depths[DEPTHS_PER_NODE - 1], depth)
 
 
 @entry
-def mark_stale_nodes(nodes: Nodes, depths: Depths, at: complex, reach: float, out: Flags) -> None:
-    """Mark the nodes whose taut scans, which went these depths, a change in a disc may alter."""
+def mark_stale_nodes(
+    nodes: Nodes, depths: Depths, radius: float, low: complex, high: complex, out: Flags
+) -> None:
+    """Mark the nodes whose scans, which went these depths, a change in a box may alter."""
+    centre, half = (low + high) * 0.5, (high - low) * 0.5
     for node in range(len(nodes)):
-        eye, offset = nodes[node], at - nodes[node].at
-        if abs(dot(offset, eye.normal)) <= eye.spread * (length(offset) + reach) + reach:
-            for quarter in range(QUARTERS):
-                seen = _turned(offset, quarter)
-                if abs(seen.real) - _DIAGONAL * reach <= seen.imag <= depths[node, quarter] + reach:
-                    out[node] = True
-                    break
+        offset = centre - nodes[node].at
+        gap = max(abs(offset.real) - half.real, abs(offset.imag) - half.imag)
+        if gap <= NEARBY * radius:
+            out[node] = True
+        elif gap <= depths[node, DEPTHS_PER_NODE - 1] and not out[node]:
+            out[node] = _has_scanned(depths[node], offset, half)
+
+
+@inline
+def _has_scanned(depths: Array, centre: complex, half: complex) -> bool:
+    """Whether a box, as it lies from the eye, meets a sector within that one's depth."""
+    for quarter in range(_QUARTERS):
+        seen, size = _turned(centre, quarter), _turned(half, quarter & 2)
+        for sector in range(_SECTORS if seen.imag + size.imag >= 0.0 else 0):
+            low = 2.0 * sector / _SECTORS - 1.0 - _SLOPE_SLACK
+            high = low + 2.0 / _SECTORS + 2.0 * _SLOPE_SLACK
+            depth = depths[quarter * _SECTORS + sector]
+            is_reached = depth > 0.0 and seen.imag - size.imag <= depth
+            is_past_low = seen.real - low * seen.imag >= -size.real - abs(low) * size.imag
+            is_before_high = seen.real - high * seen.imag <= size.real + abs(high) * size.imag
+            if is_reached and is_past_low and is_before_high:
+                return True
+    return False
 
 
 @kernel
@@ -219,7 +257,7 @@ def _open_windows(scan: NodeScan, quarter: int) -> int:
     """Open the whole quarter, less the directions that the eye's own corner rules out."""
     eye, windows = scan.eye[0], scan.windows
     for sector in range(_SECTORS):
-        scan.sector_counts[sector] = 0
+        scan.sector_counts[sector], scan.depths[quarter * _SECTORS + sector] = 0, 0.0
     # A hair wider than a quarter, so that the diagonals do not fall between two of them.
     windows[0].low, windows[0].high = -1.0 - 1e-9, 1.0 + 1e-9
     count = 1
@@ -250,7 +288,7 @@ def _try_nodes(
             continue  # `_scan_nearby` has tried it
         slope = seen.real / depth
         if _is_open(scan.windows, count, slope) and _add_if_clear(walls, scan, candidate):
-            scan.sector_counts[min(int((slope + 1.0) * _SECTORS / 2), _SECTORS - 1)] += 1
+            scan.sector_counts[_sector_of(slope)] += 1
 
 
 @inline
