@@ -191,3 +191,21 @@ def test_tiles_have_the_edges_of_their_outline(angle, scale, is_in_level):
     for x, y in cells:
         space.carve(tile(x + 8, y))
     assert (len(space.segments), space.all_walls) == (4, ())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nodes_in_view_of_each_other_share_an_area_however_the_doors_stand(seed, small_parts):
+    site, radius = Site(seed), 0.3
+    rng, space = site.rng, site.space
+    for number in range(30):
+        space.carve(site.tile())
+        space.add_door(LevelDoor(str(number), site.tile()))
+    view = site.sim._world.get(GraphCache).view(radius, ON_FOOT)
+    for share_open in (1, 0.8, 0.5, 0.2):
+        for name in space.door_is_open:
+            space.set_door(name, rng.random() < share_open)
+        graph = view.graph()
+        these, those = np.triu_indices(graph.size)
+        at, areas = graph.nodes["at"], graph.area[graph.patch]
+        are_apart = areas[these] != areas[those]
+        assert not space.lines_are_clear(at[these[are_apart]], at[those[are_apart]], radius).any()

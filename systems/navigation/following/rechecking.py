@@ -9,20 +9,21 @@ import numpy as np
 from footfall.components.records import POINT, Array, Ints, Record, record
 from footfall.components.travel import Stage
 from footfall.systems.agents import BodyRow, MoveRow, body_row, move_row
-from footfall.systems.jit.compiled import entry, kernel
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.orders import WalkArgs, drop_route, has_route, request_route
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.obstacles import penalties_along
-from footfall.systems.spatial.per_agent_geometry import ground_under
+from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.space import ChangeKind, GeometryChange, Space
-from footfall.systems.spatial.vectors import POINT_RADIUS, length, offset_from_segment
+from footfall.systems.spatial.vectors import POINT_RADIUS, capped, length, offset_from_segment
 from footfall.systems.spatial.wall_plan import WallPlan
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.
 CHANGE = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
 ONLY_WALLS = 0.0  # as the least cost of a metre, for an opening that is no change of terrain
-CLOSED, OPENED, OBSTACLE, REPRICED, LINKED, UNLINKED = range(6)
+# CLOSED_EARLIER is for a route from a graph that is behind, which may be all that there is for now.
+CLOSED, OPENED, OBSTACLE, REPRICED, LINKED, UNLINKED, CLOSED_EARLIER = range(7)
 _KINDS = {
     ChangeKind.WALL_ADDED: [CLOSED],
     ChangeKind.DOOR_SHUT: [CLOSED],
@@ -36,6 +37,7 @@ _KINDS = {
 
 _WORTH_REPLANNING = 1.0  # m that a new opening must be able to save
 _MOST_REPLANS = 2  # for one move; any more, and a flapping door could turn it round for ever
+_SAFE_STRETCH = 2.5  # s of walking that has to be clear, for a blocked route to be kept meanwhile
 _SLIM = 0.9  # of a radius
 
 
@@ -57,7 +59,8 @@ def changes_from(space: Space, plan: WallPlan) -> Array:
     edits = [GeometryChange(ChangeKind.TERRAIN_CHANGED, box) for box in boxes]
     links = space.layout.links if plan.links is None else plan.links
     has_lost_one = plan.links != space.plan.links and not set(links) <= set(space.geometry.links)
-    kinds = [CLOSED, OBSTACLE] + [UNLINKED] * has_lost_one
+    kinds = [CLOSED_EARLIER if plan != space.plan else CLOSED, OBSTACLE]
+    kinds += [UNLINKED] * has_lost_one
     return np.array(_everywhere(kinds) + _of_edits(space, edits), CHANGE)
 
 
@@ -118,26 +121,34 @@ def _check_legs(walk: WalkArgs, body: BodyRow, move: MoveRow, change: Record) ->
     """Drop a route that a change blocks, or have it replanned if the change alters its cost."""
     route, ground = move.route, ground_under(walk.world, body)
     behind, radius = body.at, max(body.radius, POINT_RADIUS)
+    stretch = _SAFE_STRETCH * body.speed if change.kind == CLOSED_EARLIER else math.inf
     for index in range(route.cursor, route.last):
         leg = walk.waypoints[index]
         if leg.is_link:
             behind = leg.at  # only the landing spot matters
         if length(offset_from_segment(change.at, behind, leg.at)) <= change.reach + radius:
-            if change.kind == CLOSED:
+            if change.kind in (CLOSED, CLOSED_EARLIER, UNLINKED):
                 # A jostled agent brushes walls on its present leg without being any worse off.
                 width = max(_SLIM * radius, POINT_RADIUS) if index == route.cursor else radius
-                is_buried = leg.is_link and not is_on_ground(ground.walls, leg.at)
-                if is_buried or not line_is_clear(ground.walls, behind, leg.at, width):
-                    drop_route(move)
-                    request_route(move, walk.tick)
-                    return
-            elif change.kind == UNLINKED:
-                if leg.is_link:
-                    drop_route(move)
+                if _is_blocked(ground, change, behind, leg, width, math.inf):
+                    if _is_blocked(ground, change, behind, leg, width, stretch):
+                        drop_route(move)
                     request_route(move, walk.tick)
                     return
             elif change.kind == REPRICED:
                 request_route(move, walk.tick)
             elif leg.shoves or penalties_along(ground, behind, leg.at, _SLIM * radius)[0] > 0.0:
                 route.needs_recheck = True
-        behind = leg.at
+        behind, stretch = leg.at, stretch - length(leg.at - behind)
+
+
+@inline
+def _is_blocked(
+    ground: OwnGround, change: Record, start: complex, leg: Record, radius: float, reach: float
+) -> bool:
+    """Whether a leg cannot be taken, for the first `reach` metres of it."""
+    if change.kind == UNLINKED or reach <= 0.0:
+        return bool(leg.is_link and reach > 0.0)
+    end = leg.at if length(leg.at - start) <= reach else start + capped(leg.at - start, reach)
+    is_buried = leg.is_link and not is_on_ground(ground.walls, leg.at)
+    return is_buried or not line_is_clear(ground.walls, start, end, radius)

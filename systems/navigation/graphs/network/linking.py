@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, Flags, Ints, Record, SmallInts, record
-from footfall.systems.jit.compiled import entry, inline
+from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import NO_LIMIT, Edges, Network, Nodes, is_shut
 from footfall.systems.navigation.graphs.network import visibility_graph
 from footfall.systems.navigation.graphs.network.visibility_graph import (
@@ -17,7 +17,7 @@ from footfall.systems.navigation.graphs.union_find import unite
 from footfall.systems.spatial.hashing import SpatialHash
 from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.thresholds import Thresholds, are_parted
-from footfall.systems.spatial.walls import doors_along
+from footfall.systems.spatial.walls import doors_along, is_free
 
 # Node u sees node v, which makes an edge in both directions.
 PAIR = record(
@@ -37,10 +37,18 @@ _COMPARED_PER_PAIR = 24  # in looking for a duplicate, for the time that countin
 TAUT, TAUT_UPWARD, ANY = 0, 1, 2
 
 
+class BothWays(NamedTuple):
+    """The walls with every door open, and with every door shut."""
+
+    all_open: SpatialHash
+    all_shut: SpatialHash
+    slots: SmallInts  # scratch, with room for every door
+
+
 @entry
 def join_nodes(
     network: Network,
-    walls: SpatialHash,
+    walls: BothWays,
     scan: NodeScan,
     sources: Ints,
     mode: int,
@@ -65,7 +73,8 @@ def join_nodes(
         query.work = query.scanned = 0
         if work >= budget:
             return done, count, work
-        seen = visibility_graph.scan_nodes(network, walls, scan)
+        seen = _scan_in_door(network, walls, scan) if mode == ANY else 0
+        seen = seen or visibility_graph.scan_nodes(network, walls.all_open, scan)
         if count + seen > len(pairs):
             return done, count, work
         work += _SCAN_WORK + _SWEEP_WORK * query.work + query.scanned // _ITEMS_PER_WORK_UNIT
@@ -76,6 +85,27 @@ def join_nodes(
                 pairs[count].u, pairs[count].v = source, other
                 count, counts[done] = count + 1, counts[done] + 1
     return len(sources), count, work
+
+
+@kernel
+def _scan_in_door(network: Network, walls: BothWays, scan: NodeScan) -> int:
+    """For an eye in a door, find only the nodes near it, and return how many; or else 0.
+
+    Those will do if it can step to one outside every door whenever it has room to stand.
+    """
+    at, radius, query = scan.eye[0].at, network.clearance, scan.query[0]
+    covering = doors_along(walls.all_shut, at, at, radius, walls.slots, 0)
+    if covering == 0:
+        return 0
+    query.is_near_only = True
+    seen = visibility_graph.scan_nodes(network, walls.all_open, scan)
+    query.is_near_only = False
+    for other in scan.found[:seen]:
+        there, query.work = network.nodes[other].at, query.work + 1
+        is_direct = doors_along(walls.all_shut, at, there, radius, walls.slots, 0) == covering
+        if is_direct and is_free(walls.all_shut, there, radius):
+            return seen
+    return 0
 
 
 @entry

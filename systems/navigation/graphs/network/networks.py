@@ -16,7 +16,7 @@ from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
 from footfall.systems.navigation.graphs.network import linking, node_sources, visibility_graph
-from footfall.systems.navigation.graphs.network.linking import PAIR, PairList
+from footfall.systems.navigation.graphs.network.linking import PAIR, BothWays, PairList
 from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NO_HUBS, NodeSource
 from footfall.systems.navigation.graphs.network.placing import MARGIN, NodePlacer
 from footfall.systems.navigation.graphs.network.visibility_graph import DEPTHS_PER_NODE, new_scan
@@ -232,9 +232,10 @@ class BuiltNetwork(BuiltGraph):
             np.zeros(len(sources), np.int64),
             bool(self.doors) + bool(len(costs.borders)),
         )
+        walls = BothWays(solid.all_open, solid.all_shut, np.zeros(len(self.doors) + 1, np.int32))
         while done < len(sources):
             arguments = sources[done:], mode, room, depths[done:], counts[done:], _WORK_PER_STEP
-            looked, count, work = linking.join_nodes(graph, solid.all_open, scan, *arguments)
+            looked, count, work = linking.join_nodes(graph, walls, scan, *arguments)
             pairs, done = joined([room[:count]]), done + looked
             linking.price_pairs(costs.hashed, graph.nodes, pairs)
             batches += self._with_gates(pairs)

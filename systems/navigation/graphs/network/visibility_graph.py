@@ -39,6 +39,7 @@ _QUARTERS, _SECTORS = 4, 8  # in a full turn; in a quarter
 # [node, sector]: m that its scan reached along the quarter's axis. The last is the most of them.
 Depths: TypeAlias = Annotated[Array, np.float32, 2]
 DEPTHS_PER_NODE = _QUARTERS * _SECTORS + 1
+_NEAR_ONLY = 3.0  # radii
 _ROUND_UP = 1.0 + 1e-6  # more than a float32 loses
 _SLOPE_SLACK = 1e-8
 
@@ -47,6 +48,7 @@ _QUERY = record(
     taut_only=np.bool_,  # skip nodes that no shortest route from here would use
     skips_sweeps=np.bool_,  # list the nodes in view, and leave the caller to sweep the way
     notes_depths=np.bool_,
+    is_near_only=np.bool_,  # go no further than a few radii
     above=np.int64,  # skip nodes numbered up to this
     enough=np.int64,  # stop after finding this many
     count=np.int64,
@@ -183,6 +185,8 @@ def _scan_quarter(network: Network, walls: SpatialHash, scan: NodeScan, quarter:
     count = _open_windows(scan, quarter)
     strip, near = row_of(frame, origin.imag), 0.0
     while count > 0 and 0 <= strip < frame.rows and query.count < query.enough:
+        if query.is_near_only and near > _NEAR_ONLY * query.radius:
+            break
         far = sign * (frame.origin.imag + (strip + (sign > 0)) * frame.cell - origin.imag)
         low, high = windows[0].low, windows[count - 1].high
         if query.notes_depths:
