@@ -16,12 +16,13 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components import records
 from footfall.components.records import Array, Bounds, as_pairs, as_points, record
-from footfall.systems.spatial.cell_grid import Box, meeting, padded
-from footfall.systems.spatial.outlines import joined, outline, polygons_of
+from footfall.systems.spatial.cell_grid import Box, inside, meeting, padded
+from footfall.systems.spatial.outlines import joined, outline, polygonal, polygons_of
 
 _HAIRLINE = 1e-8  # m; a crack or a sliver this thin is rounding error
 _HAIRLINE_PER_METRE = 1e-13  # from the origin, where that is more
 
+_MOST_ALIGNED = 32  # shapes; the time that it takes goes by the square
 _MOST_VERTICES = 200  # an edit cuts a larger island into parts, so that the next is quick too
 
 _SUMMARY = record(box=(np.float64, 4), edges=np.int64, blocks=np.int64, sort=np.int64)
@@ -169,25 +170,54 @@ def in_parts(islands: Iterable[Island]) -> Iterator[Island]:
 
 def united(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
     """The union of some areas, with no hairline cracks and no vertices along a straight side."""
-    if len(shapes := [each for each in shapes if not each.is_empty]) == 1:
+    if len(shapes := [polygonal(each) for each in shapes if not each.is_empty]) == 1:
         return shapes[0]
-    return _tidied(shapely.disjoint_subset_union_all(polygons_of(shapes)), grows_first=True)
+    parts = polygons_of(_aligned(shapes) if 0 < len(shapes) <= _MOST_ALIGNED else shapes)
+    return _tidied(shapely.disjoint_subset_union_all(parts), grows_first=True)
 
 
 def without(shape: BaseGeometry, cut: BaseGeometry) -> BaseGeometry:
     """What is left of an area, with no hairline slivers. It is `shape` itself if all is left."""
     if shape.is_empty:
         return shape
-    overlap, hairline = shape.intersection(cut), hairline_at(shape)
+    own, cut = _aligned([shape, polygonal(cut)])
+    overlap, hairline = own.intersection(cut), hairline_at(shape)
     is_only_touched = overlap.area <= hairline * overlap.length / 2
     if is_only_touched and shapely.minimum_clearance(shape) > 2 * hairline:
         return shape
-    return _tidied(shape.difference(cut), grows_first=False)
+    return _tidied(own.difference(cut), grows_first=False)
 
 
 def hairline_at(shape: BaseGeometry) -> float:
     """Metres that rounding cannot exceed among a shape's coordinates."""
     return max(_HAIRLINE, _HAIRLINE_PER_METRE * max(map(abs, shape.bounds)))
+
+
+def _aligned(shapes: Sequence[BaseGeometry]) -> list[BaseGeometry]:
+    """The shapes, with the same vertices wherever their edges all but coincide.
+
+    GEOS can take such edges for crossing ones, and so lose a whole piece without a word.
+    """
+    aligned, points = list(shapes), [shapely.get_coordinates(each) for each in shapes]
+    for number in (*range(1, len(shapes)), *range(len(shapes) - 1)):  # one way, and then the other
+        others = as_points(np.concatenate(points[:number] + points[number + 1 :]))
+        aligned[number] = _snapped_onto(aligned[number], as_points(points[number]), others)
+        points[number] = shapely.get_coordinates(aligned[number])
+    return aligned
+
+
+def _snapped_onto(shape: BaseGeometry, own: Array, points: Array) -> BaseGeometry:
+    """The shape with a vertex at each of these points that is within a hairline of its outline."""
+    hairline = hairline_at(shape)
+    near = set(points[inside(points, padded(shape.bounds, hairline))].tolist()) - set(own.tolist())
+    if not near:
+        return shape
+    spots, rim = np.asarray(shapely.points(as_pairs(np.sort(list(near))))), shape.boundary
+    shapely.prepare(rim)
+    if not len(spots := spots[shapely.dwithin(rim, spots, hairline)]):
+        return shape
+    snapped = shapely.snap(shape, shapely.MultiPoint(list(spots)), hairline)
+    return snapped if snapped.is_valid else shape
 
 
 def _tidied(shape: BaseGeometry, grows_first: bool) -> BaseGeometry:
@@ -206,11 +236,13 @@ def _tidied(shape: BaseGeometry, grows_first: bool) -> BaseGeometry:
     if abs(tidy.area - plain.area) > 4 * hairline * plain.length:
         return plain  # GEOS has lost a part
     tidy = shapely.transform(tidy.simplify(hairline), lambda pairs: pairs + corner)
-    tidy = _snapped_to(tidy, plain, hairline)
+    tidy = _with_known_vertices(tidy, plain, hairline)
     return shapely.make_valid(tidy, method="structure", keep_collapsed=False)
 
 
-def _snapped_to(shape: BaseGeometry, original: BaseGeometry, hairline: float) -> BaseGeometry:
+def _with_known_vertices(
+    shape: BaseGeometry, original: BaseGeometry, hairline: float
+) -> BaseGeometry:
     """Give vertices the very coordinates that they had, so that far-off edges do not change."""
     known = as_points(shapely.get_coordinates(original))
     keys, firsts = np.unique(np.round(known / hairline), return_index=True)

@@ -6,7 +6,6 @@ import shapely
 from shapely import affinity
 
 from footfall.components.access import ON_FOOT
-from footfall.components.level_parts import LevelDoor, Link, Terrain, Wall
 from footfall.game import Level, Simulation
 from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -42,7 +41,7 @@ class Site:
             level.add_room(shapely.box(x, 0, x + 6, SIDE))
         self.sim = Simulation(level, graph=graph, cell=0.3)
         self.space, self.patches, self.links = self.sim._world.space, list(level.terrain), []
-        self.walls, self.doors = {wall: wall.shape for wall in level.walls}, {}
+        self.walls, self.doors = {wall: wall.shape for wall in level.walls}, []
 
     def tile(self):
         (x, y), (across, up) = self.rng.integers(-1, SIDE + 1, 2), self.rng.choice([1, 1, 1, 3], 2)
@@ -54,43 +53,42 @@ class Site:
         return list(things)[self.rng.integers(len(things))]
 
     def edit(self):
-        rng, space = self.rng, self.space
+        rng, sim = self.rng, self.sim
         match rng.integers(12):
             case 0 | 1:
-                wall = Wall(self.tile(), rng.random() < 0.2, rng.random() < 0.2)
+                sim.add_wall(self.tile(), rng.random() < 0.2, hear_through=rng.random() < 0.2)
+                wall = self.space.all_walls[-1]
                 self.walls[wall] = wall.shape
-                space.add_wall(wall)
             case 2:
                 del self.walls[wall := self.pick(self.walls)]
-                space.remove_wall(wall)
+                sim.remove(wall)
             case 3 | 4:
-                gone = space.carve(cut := self.tile())
+                sim.carve(cut := self.tile())
                 left = {wall: shape - cut for wall, shape in self.walls.items()}
                 self.walls = {wall: shape for wall, shape in left.items() if shape.area > 1e-9}
-                assert set(gone) == left.keys() - self.walls.keys()
+                assert self.space.all_walls == tuple(self.walls)
             case 5 | 6:
                 cost = rng.choice([0.5, 1 / 1.3, 3, np.inf])
-                self.patches.append(Terrain(self.tile(), cost, "moat" if cost > 3 else None))
-                space.add_terrain(self.patches[-1])
+                name = "moat" if cost > 3 else None
+                self.patches.append(sim.add_terrain(self.tile(), cost, name=name))
             case 7 if self.patches:
-                space.remove_terrain(self.patches.pop(rng.integers(len(self.patches))))
+                sim.remove(self.patches.pop(rng.integers(len(self.patches))))
             case 8 if self.doors:
-                space.remove_door(self.doors.pop(self.pick(self.doors)).name)
+                sim.remove(self.doors.pop(rng.integers(len(self.doors))))
             case 9 if self.links and rng.random() < 0.5:
-                space.remove_link(self.links.pop())
+                sim.remove(self.links.pop())
             case 9:
-                ends = map(tuple, rng.uniform(0, SIDE, (2, 2)).tolist())
-                self.links.append(Link(*ends, 1.0, rng.random() < 0.5))
-                space.add_link(self.links[-1])
+                self.links.append(
+                    sim.add_link(*rng.uniform(0, SIDE, (2, 2)), 1, rng.random() < 0.5)
+                )
             case _:
                 way = (1.0, 0.2) if rng.random() < 0.2 else None
                 name, is_open = f"door {rng.integers(1 << 30)}", rng.random() < 0.5
-                self.doors[name] = LevelDoor(name, self.tile(), is_open, one_way=way)
-                space.add_door(self.doors[name])
+                self.doors.append(sim.add_door(name, self.tile(), is_open, one_way=way))
 
     def floor(self, lets_through=lambda wall: False):
         solids = [shape for wall, shape in self.walls.items() if not lets_through(wall)]
-        solids += [door.shape for door in self.doors.values() if not door.open]
+        solids += [door.shape for door in self.doors if not door.is_open]
         return shapely.box(0, 0, SIDE, SIDE) - shapely.union_all(solids)
 
 
@@ -189,7 +187,7 @@ def test_tiles_have_the_edges_of_their_outline(angle, scale, is_in_level):
     assert len(space.segments) == 4 + 4
     assert len(space.profile_geometry().terrain_costs.borders) == 4
     for x, y in cells:
-        space.carve(tile(x + 8, y))
+        sim.carve(tile(x + 8, y))
     assert (len(space.segments), space.all_walls) == (4, ())
 
 
@@ -198,8 +196,8 @@ def test_nodes_in_view_of_each_other_share_an_area_however_the_doors_stand(seed,
     site, radius = Site(seed), 0.3
     rng, space = site.rng, site.space
     for number in range(30):
-        space.carve(site.tile())
-        space.add_door(LevelDoor(str(number), site.tile()))
+        site.sim.carve(site.tile())
+        site.sim.add_door(str(number), site.tile())
     view = site.sim._world.get(GraphCache).view(radius, ON_FOOT)
     for share_open in (1, 0.8, 0.5, 0.2):
         for name in space.door_is_open:

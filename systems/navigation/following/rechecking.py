@@ -22,7 +22,7 @@ from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 # A disc in which something happened.
 CHANGE = record(at=POINT, reach=np.float64, kind=np.uint8, least_cost=np.float64)
 ONLY_WALLS = 0.0  # as the least cost of a metre, for an opening that is no change of terrain
-# CLOSED_EARLIER is for a route from a graph that is behind, which may be all that there is for now.
+# CLOSED_EARLIER is for a route from a graph that is far behind: the best that there is for now.
 CLOSED, OPENED, OBSTACLE, REPRICED, LINKED, UNLINKED, CLOSED_EARLIER = range(7)
 _KINDS = {
     ChangeKind.WALL_ADDED: [CLOSED],
@@ -38,6 +38,7 @@ _KINDS = {
 _WORTH_REPLANNING = 1.0  # m that a new opening must be able to save
 _MOST_REPLANS = 2  # for one move; any more, and a flapping door could turn it round for ever
 _SAFE_STRETCH = 2.5  # s of walking that has to be clear, for a blocked route to be kept meanwhile
+_MANY_EDITS = 8  # by which a graph is behind, when a better route may be long in coming
 _SLIM = 0.9  # of a radius
 
 
@@ -58,8 +59,9 @@ def changes_from(space: Space, plan: WallPlan) -> Array:
     boxes = space.plan.terrain_differences(plan, space.layout)
     edits = [GeometryChange(ChangeKind.TERRAIN_CHANGED, box) for box in boxes]
     links = space.layout.links if plan.links is None else plan.links
+    is_far_behind = sum(space.plan.serial) - sum(plan.serial) >= _MANY_EDITS
     has_lost_one = plan.links != space.plan.links and not set(links) <= set(space.geometry.links)
-    kinds = [CLOSED_EARLIER if plan != space.plan else CLOSED, OBSTACLE]
+    kinds = [CLOSED_EARLIER if is_far_behind else CLOSED, OBSTACLE]
     kinds += [UNLINKED] * has_lost_one
     return np.array(_everywhere(kinds) + _of_edits(space, edits), CHANGE)
 

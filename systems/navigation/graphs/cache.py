@@ -3,6 +3,7 @@
 The built graphs follow from the `GraphVersions`, and may be dropped.
 """
 
+import math
 from collections import deque
 from collections.abc import Container, Iterator
 from functools import partial
@@ -167,6 +168,11 @@ class GraphCache:
         """The keys whose graphs have old walls, and the tick that each is true to."""
         plan, live = self.space.plan, self.versions.live.items()
         return {key: it.as_of for key, it in live if it.version and it.version.plan != plan}
+
+    def oldest_repair(self) -> float:
+        """The tick in which the oldest repair that is under way began; infinite if none is."""
+        mending = (it for it in self.versions.live.values() if it.version and it.target)
+        return min((each.target_as_of for each in mending), default=math.inf)
 
     def is_up_to_date(self, plan: WallPlan) -> bool:
         """Whether no graph has a build, a repair or a table to be worked on."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components.access import ON_FOOT
 from footfall.components.body import bodies_of
-from footfall.components.records import POINT, Array, Bounds, joined
+from footfall.components.records import NOBODY, POINT, Array, Bounds, joined
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
@@ -38,7 +38,8 @@ _MOST_TRIAGED_AT_ONCE = 2048  # more than this are spread over ticks, so many at
 _LEAST_SLICE, _MOST_SLICES = 1024, 12
 _FREE_REPAIRS = 2500  # work units a tick outside the budget, so that a small one still repairs
 _WORK_PER_EDGE = 0.25  # what a change of walls costs the frame, for each edge of the level
-_MOST_REPAIR_WAIT = 1.0  # s, before a request makes do with the old walls
+_MOST_REPAIR_WAIT, _MOST_WAIT_WITH_A_ROUTE = 1.0, 3.0  # s before a request makes do with old walls
+_SLOW_REPAIR, _CATCHING_UP = 0.5, 4  # s, after which a repair gets so many times the free work
 _MOST_GROUPS_BY_SIGHT = 6  # a tick, of those whose graphs have yet to be built
 _STAGE = PATH_REQUESTS, "stage"
 _BEST_SO_FAR = PROGRESS, "least_remaining"  # infinite until a move has had a route
@@ -154,7 +155,7 @@ class RequestQueue:
         """
         state, space = self.state, self._graphs.space
         self._build_graphs()
-        free = _FREE_REPAIRS if state.walls_seen == space.plan.serial else self._charge_for_change()
+        free = self._free_repairs()
         state.debt += max(self._repair_graphs(free + max(budget - state.debt, 0) // 2) - free, 0)
         if len(new := self._at_stage(Stage.TRIAGE)) > _MOST_TRIAGED_AT_ONCE:
             most = max(len(self._agents) // _MOST_SLICES, _LEAST_SLICE)
@@ -278,17 +279,30 @@ class RequestQueue:
             reasons[rows[distance > self.settings.range]] = Reason.OUT_OF_RANGE
         if unbuilt := self._graphs.unbuilt():
             rows = rows[~self.batcher.uses_graphs(unbuilt, rows)]
-        long_ago = self._clock.tick - _MOST_REPAIR_WAIT * self._clock.rate
         # Old walls will do for a request that is older still, or endless changes would starve it.
         for key, as_of in self._graphs.outdated().items():
-            is_old = self._agents[PATH_REQUESTS]["asked"][rows] <= max(as_of, long_ago)
+            is_old = self._agents[PATH_REQUESTS]["asked"][rows] <= self._latest_to_serve(
+                rows, as_of
+            )
             rows = rows[is_old | ~self.batcher.uses_graphs([key], rows)]
         return self.in_priority_order(rows, focus)
 
-    def _charge_for_change(self) -> int:
-        """Charge for copying the walls' hashes. Returns what that leaves of the free repairs."""
+    def _latest_to_serve(self, rows: Array, as_of: int) -> Array:
+        """For each, the latest tick that it may have asked in, to make do with old walls."""
+        travel, clock = travel_of(self._agents), self._clock
+        can_walk_on = travel.routes["last"][rows] > travel.routes["first"][rows]
+        can_walk_on &= travel.orders["target"][rows] == NOBODY
+        waits = np.where(can_walk_on, _MOST_WAIT_WITH_A_ROUTE, _MOST_REPAIR_WAIT) * clock.rate
+        return np.maximum(clock.tick - waits, as_of)
+
+    def _free_repairs(self) -> int:
+        """The work that repairs may do in this tick outside the budget."""
         state, space, budget = self.state, self._graphs.space, self.budget
-        left = _FREE_REPAIRS - int(_WORK_PER_EDGE * space.geometry.edge_count)
+        long_ago = self._clock.tick - _SLOW_REPAIR * self._clock.rate
+        free = _FREE_REPAIRS * (_CATCHING_UP if self._graphs.oldest_repair() < long_ago else 1)
+        if state.walls_seen == space.plan.serial:
+            return free
+        left = free - int(_WORK_PER_EDGE * space.geometry.edge_count)
         # Changes on every tick must leave something for the rest.
         most = budget // 2 if state.changed_at == self._clock.tick - 1 else budget
         state.walls_seen, state.changed_at = space.plan.serial, self._clock.tick
