@@ -246,12 +246,12 @@ class BuiltGrid(BuiltGraph):
             free = free.copy()
             for band in self._bands:
                 free[band.door_cells[is_shut[band.door_slots]]] = False
-        links = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
+        links = np.full((len(self.link_ends) // 2, 2), NOBODY, np.int32)
         area, passages = self._areas(free, one_way := self.geometry.one_way)
         self.graph = self.graph._replace(free=free, area=area, passages=passages, link_nodes=links)
         if len(links):
             walls = self.geometry.solid.given(self.doors)
-            ends = self._space.depenetrate(self._link_ends, self._radius, walls)
+            ends = self._space.depenetrate(self.link_ends, self._radius, walls)
             _attach_links(
                 self.graph, bare_ground(walls)._replace(thresholds=one_way), ends, self._radius
             )

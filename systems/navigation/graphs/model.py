@@ -133,7 +133,7 @@ class BuiltGraph(ABC):
     geometry: ProfileGeometry
     doors: Doors
     graph: Graph  # with no tables
-    _link_ends: Array
+    link_ends: Array
     _unlocked: ArrayCache[Graph]  # shared with its copies for other doors
 
     def __init__(self, space: Space, radius: float) -> None:
@@ -144,7 +144,7 @@ class BuiltGraph(ABC):
         """A new one for these walls, with whatever still holds of `old`. Doors cost no work."""
         new = copy.copy(self)
         new.geometry, new.doors, new._unlocked = geometry, doors, ArrayCache(_label_bytes)
-        new._link_ends = link_ends_of(geometry.links)
+        new.link_ends = link_ends_of(geometry.links)
         yield from new._build(old)
         return new
 

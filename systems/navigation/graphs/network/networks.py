@@ -129,7 +129,7 @@ class BuiltNetwork(BuiltGraph):
             old = None
         yield len(geometry.terrain_costs.borders) // _EDGES_PER_WORK_UNIT
         boxes, repriced = ([EVERYWHERE], []) if old is None else self._changes_since(old)
-        placer = NodePlacer(self._space, source, geometry, self._link_ends, self._border_spacing)
+        placer = NodePlacer(self._space, source, geometry, self.link_ends, self._border_spacing)
         before, known = (old.geometry, old.graph.nodes) if old else (None, NO_HUBS)
         nodes = yield from placer.nodes(before, known, boxes + repriced)
         hashed = yield from _hash_nodes(geometry.plan.frame, nodes)
@@ -156,7 +156,7 @@ class BuiltNetwork(BuiltGraph):
         boxes = [padded(box, reach) for box in new.differences(before)]
         borders = new.terrain_costs.edges.differences(before.terrain_costs.edges)
         if new.links != before.links:
-            ends, old_ends = Counter(self._link_ends.tolist()), Counter(old._link_ends.tolist())
+            ends, old_ends = Counter(self.link_ends.tolist()), Counter(old.link_ends.tolist())
             boxes += [(at.real, at.imag) * 2 for at in (ends - old_ends) + (old_ends - ends)]
         return boxes, [padded(box, MARGIN) for box in borders]
 
@@ -312,20 +312,20 @@ class BuiltNetwork(BuiltGraph):
 
     def _find_link_hubs(self) -> Array:
         """The node that was made for each end of a link. An end inside a wall has none."""
-        if not len(self._link_ends):
+        if not len(self.link_ends):
             return NO_NODES
         walls, at = self.geometry.solid.all_open, self.graph.nodes["at"].copy()
-        spots = self._space.depenetrate(self._link_ends, self._radius, walls)
+        spots = self._space.depenetrate(self.link_ends, self._radius, walls)
         found = np.searchsorted(at, spots, "right") - 1  # hubs come last among those at one point
         is_there = at[found] == spots if len(at) else False
         return np.where(is_there, found, NOBODY).astype(np.int32)
 
     def _usable_links(self) -> Array:
         """The nodes at each link's ends; NOBODY for an end that a shut door is on."""
-        link_nodes = np.full((len(self._link_ends) // 2, 2), NOBODY, np.int32)
+        link_nodes = np.full((len(self.link_ends) // 2, 2), NOBODY, np.int32)
         if len(link_nodes):
             walls = self.geometry.solid.given(self.doors)
-            spots = self._space.depenetrate(self._link_ends, self._radius, walls)
+            spots = self._space.depenetrate(self.link_ends, self._radius, walls)
             usable = np.flatnonzero(np.isfinite(spots) & (self._link_hubs != NOBODY))
             found, is_clear = self._link_hubs[usable], np.zeros(len(usable), np.bool_)
             check_lines(walls, spots[usable], self.graph.nodes["at"][found], self._radius, is_clear)
