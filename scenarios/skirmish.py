@@ -59,7 +59,10 @@ def command(sim: Simulation, dt: float) -> None:
                 army.chosen = units
                 break
         else:
-            army.chosen.go_to(click, partial=True, formation=army.formation)
+            is_on_hill = shapely.contains_xy(sim.level.markers["hill"], *click)
+            army.chosen.go_to(
+                "hill" if is_on_hill else click, partial=True, formation=army.formation
+            )
 
 
 def show_progress(sim: Simulation, dt: float) -> None:

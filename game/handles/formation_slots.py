@@ -1,172 +1,134 @@
-"""Lays out the slots of a formation, and decides who takes which."""
+"""Reads the arguments of a formation, and decides which way it faces and who stands where."""
 
 import math
-from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, positive
-from footfall.components.records import Array, as_pairs, as_points
+from footfall.components.records import Array, as_points
 from footfall.game.handles.entities import is_agent, row_in
-from footfall.game.pathfinder import Pathfinder, collider_of, pathfinder_for
+from footfall.game.handles.formation_shapes import Formation, open_order
+from footfall.game.handles.formation_sites import FormationSite, Scout
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, read_choice, read_facings, read_points
+from footfall.systems.navigation.formations.march import is_deep, turn_towards
+from footfall.systems.navigation.formations.slots import share_out
+from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import options_of, spots_of
-from footfall.systems.spatial.space import Collider
+from footfall.systems.spatial.vectors import dot, unit
 
-MOST_MEMBERS = 2000  # sharing out the slots takes time as the cube of this
+MOST_MEMBERS = 2000  # moving the slots that do not fit takes time as the square of this
 _SPACING, _LEAST_GAP = 1.0, 0.4  # m between centres by default; m between rims
 _WIDEST_SPACING = 1e4  # m
+_WIDTH_STEP = 0.2  # m; members whose slots are this near in width may take each other's
 _THERE_ALREADY = 0.5  # m from the place, within which a group has come from no direction
-_DIRECTIONS = np.exp(2j * np.pi * np.arange(12) / 12)
-_DETOUR = 1.25  # times the straight line, and one spacing more: round a pillar, but not a wall
-_SQUEEZE = 0.8  # of the spacing, that a slot may be from the next once it has been moved
 
 
-class Formation(StrEnum):
-    LINE = "line"
-    COLUMN = "column"
-    BOX = "box"
-    WEDGE = "wedge"
+class FormationPlan(NamedTuple):
+    slots: Array  # one for each member
+    facing: complex  # unit vector
+    turn: complex  # unit vector: how far it is turned from that as it sets off
 
 
-def slots_for(
+def plan_formation(
     world: World, rows: Array, place: Any, formation: Any, spacing: Any, facing: Any
-) -> tuple[Array, complex]:
-    """Check the arguments of a formation. Give each agent's slot, and the way that they face."""
+) -> FormationPlan:
+    """Check the arguments of a formation, and lay it out."""
     if len(rows) > MOST_MEMBERS:
         raise FootfallError(f"a formation takes up to {MOST_MEMBERS:,} agents, not {len(rows):,}")
     bodies = bodies_of(world.agents)
-    radii, starts = bodies.body["radius"][rows], bodies.at[rows]
-    gap = _read_spacing(spacing, 2 * radii.max(initial=0.0))
-    offsets, options = _offsets(formation, len(rows), gap), _centres_of(world, place)
+    starts, widths = bodies.at[rows], _read_widths(spacing, 2 * bodies.body["radius"][rows])
+    gap = float(widths.max(initial=0.0))
+    shape, offsets = _read_shape(formation, len(rows), gap)
+    options = _centres_of(world, place)
     way = None if facing is None else complex(np.ravel(read_facings(facing, 1))[0])
     if not len(rows):
-        return starts, 1
-    # The slots have to suit whoever is hardest to place.
-    finder = pathfinder_for(world, rows[np.lexsort((radii, ~bodies.motion["flies"][rows]))[-1]])
-    middle, centre = complex(starts.mean()), options[0]
+        return FormationPlan(starts, 1, 1)
+    scout, middle, (centre, area) = Scout(world, rows), complex(starts.mean()), options[0]
     leader = complex(starts[np.abs(starts - middle).argmin()])
     if len(options) > 1:
-        centre = min(options, key=lambda it: finder.find(as_pair(leader), as_pair(it)).cost)
+        find = scout.finder.find
+        centre, area = min(options, key=lambda it: find(as_pair(leader), as_pair(it[0])).cost)
+    legs = _legs_to(scout, middle, leader, centre)
     if way is None:
-        came = _last_leg(finder, middle, leader, centre)
-        came = came or bodies.motion["facing"][rows].sum() or 1
-        way = complex(came / abs(came))
-    slots = _moved_out_of_walls(finder, centre + offsets * way, centre, leader, gap)
-    return _assign_slots(slots, starts), way
+        way = unit(complex(legs[-1] or bodies.motion["facing"][rows].sum() or 1))
+    slots, sizes = centre + offsets * way, np.full(len(rows), gap)
+    anchor = scout.spot_near(centre, leader)
+    # A place that is out of reach keeps its slots, so that the moves fail and say why.
+    if abs(anchor - centre) <= np.abs(offsets).max() + gap:
+        site = FormationSite(scout, anchor, centre, way, gap)
+        slots, sizes = site.fit(offsets, shape, np.sort(widths)[::-1], area)
+    heading = world.get(NavigationSystem).formations.heading_of(rows)
+    turn = _first_turn((slots - slots.mean()) / way, legs, heading, way)
+    shares = _share_by_width(slots / way, sizes, starts / (way * turn), widths)
+    return FormationPlan(slots[shares], way, turn)
 
 
-def _read_spacing(spacing: float | None, width: float) -> float:
+def _read_widths(spacing: float | None, diameters: Array) -> Array:
+    """The spacing that each member needs."""
+    width = diameters.max(initial=0.0)
     if spacing is None:
-        return max(_SPACING, width + _LEAST_GAP)
+        rounded = np.ceil(np.round((diameters + _LEAST_GAP) / _WIDTH_STEP, 6)) * _WIDTH_STEP
+        return np.asarray(np.maximum(np.minimum(rounded, width + _LEAST_GAP), _SPACING))
     if not width <= (gap := positive(spacing, "spacing")) <= max(_WIDEST_SPACING, width):
         raise FootfallError(
             f"spacing must be from {width:g} m, the width of the widest member, "
             f"to {_WIDEST_SPACING:g} m, not {gap:g}"
         )
-    return gap
+    return np.full(len(diameters), gap)
 
 
-def _offsets(formation: Any, count: int, spacing: float) -> Array:
-    """A formation's slots, from its centre, with x ahead and y to the left."""
-    if not isinstance(formation, str):
-        if len(given := read_points(formation, "formation")) != count:
-            raise FootfallError(f"the group has {count} agents, but there are {len(given)} offsets")
-        return given
-    shape, numbers = read_choice(formation, Formation, "formation"), np.arange(count)
-    if shape == Formation.WEDGE:
-        ranks = (numbers + 1) // 2
-        files = np.where(numbers % 2, ranks, -ranks).astype(float)
-    else:
-        widths = {Formation.LINE: count, Formation.BOX: math.ceil(math.sqrt(count))}
-        ranks, places = np.divmod(numbers, widths.get(shape) or 1)
-        files = places - (np.bincount(ranks)[ranks] - 1) / 2
-    offsets = (-ranks + 1j * files) * spacing
-    return np.asarray(offsets - offsets.sum() / max(count, 1))
+def _read_shape(formation: Any, count: int, spacing: float) -> tuple[Formation | None, Array]:
+    """A formation's shape, if it has a name, and the offsets of its slots."""
+    if isinstance(formation, str):
+        shape = read_choice(formation, Formation, "formation")
+        return shape, open_order(shape, count, spacing)
+    if len(given := read_points(formation, "formation")) != count:
+        raise FootfallError(f"the group has {count} agents, but there are {len(given)} offsets")
+    return None, given
 
 
-def _centres_of(world: World, place: Any) -> list[complex]:
-    """Where a formation could be centred."""
+def _centres_of(world: World, place: Any) -> list[tuple[complex, BaseGeometry | None]]:
+    """Where a formation could be centred, and the shape that each such point stands for."""
     for agent in filter(is_agent, options_of(place)):
         row_in(world, agent)
-    points = []
+    centres: list[tuple[complex, BaseGeometry | None]] = []
     for spot in spots_of(place, world.space):
-        if not isinstance(spot, complex):
+        if isinstance(spot, complex):
+            centres.append((spot, None))
+        else:
             inner = spot.centroid if spot.intersects(spot.centroid) else spot.point_on_surface()
-            spot = complex(inner.x, inner.y)
-        points.append(spot)
-    return points
+            centres.append((complex(inner.x, inner.y), spot))
+    return centres
 
 
-def _last_leg(finder: Pathfinder, middle: complex, leader: complex, centre: complex) -> complex:
-    """The last leg of the way from the group's middle, or else from the member nearest to that."""
+def _legs_to(scout: Scout, middle: complex, leader: complex, centre: complex) -> Array:
+    """The legs of the way from the group's middle, or else from the member nearest to that."""
     if abs(centre - middle) < _THERE_ALREADY:
-        return 0j
-    if not finder.line_is_clear(as_pair(middle), as_pair(centre)):
-        points = as_points(finder.find(as_pair(leader), as_pair(centre)).points)
+        return np.zeros(1, complex)
+    if not scout.body.lines_are_clear(np.array([middle]), np.array([centre]))[0]:
+        points = as_points(scout.finder.find(as_pair(leader), as_pair(centre)).points)
         if len(points) > 1:
-            return complex(points[-1] - points[-2])
-    return centre - middle
+            return np.diff(points)
+    return np.array([centre - middle])
 
 
-def _assign_slots(slots: Array, starts: Array) -> Array:
-    """A slot for each start. The least sum of squared distances keeps their ways apart."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
-
-    # About their own middles, or the common part of the distance would swamp the rest.
-    offsets = (starts - starts.mean())[:, None] - (slots - slots.mean())
-    return np.asarray(slots[linear_sum_assignment(offsets.real**2 + offsets.imag**2)[1]])
-
-
-def _moved_out_of_walls(
-    finder: Pathfinder, slots: Array, centre: complex, start: complex, gap: float
-) -> Array:
-    """The slots, moved out of walls and the rooms behind them.
-
-    A place that is out of reach keeps its slots, so that the moves fail and say why.
-    """
-    body = collider_of(finder)
-    anchor = body.nearest_fits(np.array([centre]))[0]
-    if not np.isfinite(anchor):
-        ends = finder.find(as_pair(start), as_pair(centre), partial=True).points
-        anchor = complex(*ends[-1]) if len(ends) else math.inf
-        if abs(anchor - centre) > np.abs(slots - centre).max() + gap:
-            return slots
-    is_good = _are_beside(finder, anchor, slots, gap)
-    if is_good.all():
-        return slots
-    nudged = body.nearest_fits(slots[~is_good])
-    nudged = nudged[np.isfinite(nudged)]
-    free = np.append(anchor, nudged[_are_beside(finder, anchor, nudged, gap)])
-    taken = np.zeros(0, complex)
-    for slot in slots[is_good].tolist():
-        free = _free_spots(body, free, taken := np.append(taken, slot), gap)
-    slots, misplaced = slots.copy(), np.flatnonzero(~is_good)
-    for index in misplaced[np.argsort(np.abs(slots[misplaced] - anchor), kind="stable")]:
-        # With no room left, the rest share the middle and settle round it.
-        slots[index] = free[np.abs(free - slots[index]).argmin()] if len(free) else anchor
-        free = _free_spots(body, free, taken := np.append(taken, slots[index]), gap)
-    return slots
+def _first_turn(offsets: Array, legs: Array, heading: complex, facing: complex) -> complex:
+    """The turn with which it sets off. One that has a `heading` not far off wheels from that."""
+    extent = complex(np.abs(offsets.real).max(), np.abs(offsets.imag).max())
+    to_go = math.inf if len(legs) > 1 and is_deep(extent) else float(np.abs(legs).sum())
+    way = unit(complex(legs[0])) or facing
+    return turn_towards(heading if dot(heading, way) > 0.0 else way, facing, to_go, extent)
 
 
-def _free_spots(body: Collider, free: Array, taken: Array, gap: float) -> Array:
-    """The spots that are free once the last of `taken` is, with new ones a step from that."""
-    slot, least = taken[-1], max(_SQUEEZE * gap, min(gap, 2.2 * body.radius))
-    ring = body.nearest_fits(slot + gap * _DIRECTIONS)  # which lets a file follow a corridor
-    ring = ring[np.isfinite(ring)]
-    ring = ring[body.lines_are_clear(np.full(len(ring), slot), ring)]
-    is_apart = (np.abs(ring[:, None] - taken) >= least).all(axis=1)
-    return np.concatenate([free[np.abs(free - slot) >= least], ring[is_apart]])
-
-
-def _are_beside(finder: Pathfinder, anchor: complex, slots: Array, gap: float) -> Array:
-    """A mask of those where a body fits, on the same side of any wall as `anchor`."""
-    body, anchors = collider_of(finder), np.full(len(slots), anchor)
-    is_good = body.lines_are_clear(anchors, slots)
-    hidden = np.flatnonzero(~is_good & (body.nearest_fits(slots) == slots))
-    paths = finder.find_many(as_pairs(anchors[hidden]), as_pairs(slots[hidden]))
-    is_good[hidden] = [it.length for it in paths] <= _DETOUR * np.abs(slots[hidden] - anchor) + gap
-    return is_good
+def _share_by_width(slots: Array, sizes: Array, starts: Array, widths: Array) -> Array:
+    """The index of a slot for each start, among those of its own width if their `sizes` differ."""
+    shares = np.zeros(len(slots), np.int64)
+    for size in sorted(set(sizes.tolist())):
+        some = np.flatnonzero(sizes == size)
+        takers = some if len(some) == len(slots) else np.flatnonzero(widths == size)
+        shares[takers] = some[share_out(slots[some], starts[takers])]
+    return shares

@@ -22,7 +22,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.base_agent import scan
 from footfall.game.handles.entities import HandleCache, copies_of, read_discards
-from footfall.game.handles.formation_slots import slots_for
+from footfall.game.handles.formation_slots import plan_formation
 from footfall.game.handles.moves import Move, OnePointEach, start_moves
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, check_script
@@ -199,10 +199,10 @@ class Group:
         if is_each:
             raise FootfallError("a formation goes to one place, not to a list of points")
         rows = self._rows_to_command()
-        slots, way = slots_for(self._world, rows, goals, formation, spacing, facing)
+        slots, way, turn = plan_formation(self._world, rows, goals, formation, spacing, facing)
         moves = start_moves(self._world, rows, OnePointEach(slots), within, partial, wait=wait)
         if len(rows):
-            self._world.get(NavigationSystem).formations.add(rows, way)
+            self._world.get(NavigationSystem).formations.add(rows, way, turn)
         return moves
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> list[Script]:

@@ -12,6 +12,7 @@ from footfall.systems.jit.compiled import LOOK_AHEAD, inline, kernel, prefetch
 from footfall.systems.movement import neighbours
 from footfall.systems.movement.buffers import (
     MOST_WALL_CONTACTS,
+    NEIGHBOURS,
     MovementScene,
     Scratch,
     clear_plan,
@@ -30,12 +31,26 @@ _HELD = 0.05  # of its planned step
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
 _CROWD_STEP, _LEAST_CROWD_STEP = 0.6, 0.12  # radii; m
 _LOW_PRIORITY_SHARE, _FOLLOWER_SHARE = 0.75, 0.9
+_IN_STEP = 0.9  # cosine of the angle between the ways of two in formation
 
 
 @inline
 def safe_step(me: Record, gap: float) -> float:
     """The longest step that the solver can sort out in one tick, with another body `gap` away."""
     return float(max(gap / 2.0, _CROWD_STEP * me.radius, _LEAST_CROWD_STEP))
+
+
+@kernel
+def safe_step_in_formation(scene: MovementScene, me: Record, gaps: Array) -> float:
+    """As `safe_step`, but those who march the same way in formation do not count."""
+    plan = scene.plans[me.row]
+    for rank in range(plan.touching):
+        other = scene.movers[scene.neighbours[me.row, rank]]
+        is_in_step = dot(unit(other.wanted), unit(me.wanted)) > _IN_STEP
+        if not (is_in_step and other.is_walking and scene.travel.orders[other.row].in_formation):
+            return safe_step(me, gaps[rank])
+    # With a full list, there may be others just beyond the last.
+    return safe_step(me, 2.0 * gaps[NEIGHBOURS - 1]) if plan.touching == NEIGHBOURS else math.inf
 
 
 @kernel

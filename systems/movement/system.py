@@ -15,7 +15,11 @@ from footfall.systems.jit.workers import PerWorker
 from footfall.systems.movement import right_of_way
 from footfall.systems.movement.avoidance import avoid, bearing_right, update_keep_right
 from footfall.systems.movement.buffers import MovementScene, Scratch, clear_plan, new_buffers
-from footfall.systems.movement.contact_solver import safe_step, solve_contacts
+from footfall.systems.movement.contact_solver import (
+    safe_step,
+    safe_step_in_formation,
+    solve_contacts,
+)
 from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
@@ -216,6 +220,8 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     step, plan.max_step = (velocity + push) * dt, me.speed * dt
     if plan.touching > 0:
         safe = safe_step(me, gaps[0])
+        if safe < plan.max_step and scene.travel.orders[row].in_formation:
+            safe = safe_step_in_formation(scene, me, gaps)
         step, plan.max_step = capped(step, safe), min(plan.max_step, safe)
     if step != 0j or len(scene.obstacles.table):
         plan.step = slide_step(scene, me, step, scratch.limits)

@@ -15,7 +15,7 @@ from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
 from footfall.systems.navigation.following import rechecking, waiting
 from footfall.systems.navigation.following.walking import follow_routes, renew_velocities
-from footfall.systems.navigation.formations import FormationSystem
+from footfall.systems.navigation.formations.steering import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import WalkArgs, restart_routes

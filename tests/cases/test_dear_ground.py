@@ -25,7 +25,7 @@ def depth_in(field, watch, agents):
     ("count", "field", "kit", "body", "graph"),
     [
         (20, FIELD, (), {}, "auto"),
-        (20, FIELD, (Pedestrian(),), {}, "auto"),
+        (20, FIELD, (Pedestrian(),), {"speed": 2}, "auto"),
         (20, FIELD, (), {"radius": 0.5, "speed": 4, "acceleration": 6}, "grid"),
         (50, shapely.Point(20, 15).buffer(6, 4), (), {"radius": 0.2, "speed": 3}, "auto"),
     ],

@@ -21,6 +21,7 @@ import shapely
 from footfall.components import Hearing, Pedestrian, Vision
 from footfall.game import Level, Simulation
 from footfall.systems.jit.compiled import Build
+import sys
 
 level = Level(20, 10)
 level.add_box((10, 4), (1, 8))
@@ -37,7 +38,9 @@ sim.add_obstacle(shapely.box(5, 5, 6, 6))
 sim.add_terrain(shapely.box(12, 0, 14, 10), 2, speed=0.5)
 sim.door("door").close()
 sim.noise((5, 8), 10)
+imported = set(sys.modules)
 crowd[:4].go_to((5, 2), formation="line")
+assert set(sys.modules) == imported, set(sys.modules) - imported
 sim.run(0.5)
 """
 

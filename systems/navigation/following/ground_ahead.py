@@ -12,6 +12,8 @@ from footfall.systems.spatial.dear_ground import (
 from footfall.systems.spatial.per_agent_geometry import ground_under
 from footfall.systems.spatial.vectors import length
 
+SAME_COST = 1.05  # times another, within which ground is no dearer
+
 
 @kernel
 def cuts_dear_corner(walk: WalkArgs, body: BodyRow, corner: complex, beyond: complex) -> bool:
@@ -25,7 +27,7 @@ def cuts_dear_corner(walk: WalkArgs, body: BodyRow, corner: complex, beyond: com
 
 @kernel
 def note_ground_ahead(walk: WalkArgs, body: BodyRow, move: MoveRow, is_new_leg: bool) -> None:
-    """Note the dearest ground on a new leg. On an old one, replan if far dearer is in the way."""
+    """Note the dearest ground on a new leg. On an old one, replan if dearer has come in the way."""
     waypoint, terrain = walk.waypoints[move.route.cursor], ground_under(walk.world, body).terrain
     if waypoint.is_link:
         return
@@ -33,7 +35,8 @@ def note_ground_ahead(walk: WalkArgs, body: BodyRow, move: MoveRow, is_new_leg: 
     behind = walk.waypoints[max(move.route.cursor - 1, move.route.first)].at
     if is_new_leg and length(behind - body.at) <= body.radius:  # it did not tread on the very spot
         dearest = min(dearest, dearest_entered(terrain, behind, waypoint.at, body.radius))
-    if is_new_leg or not is_far_dearer(dearest, move.progress.dearest_cost):
+    noted = move.progress.dearest_cost
+    if is_new_leg or dearest <= noted * SAME_COST:
         move.progress.dearest_cost = dearest
-    else:  # it has been jostled round a corner of that ground
-        request_route(move, walk.tick)
+    elif move.order.in_formation or is_far_dearer(dearest, noted):
+        request_route(move, walk.tick)  # it has been led or jostled round a corner of that ground

@@ -161,7 +161,7 @@ def _choose_waypoint(walk: WalkArgs, body: BodyRow, move: MoveRow, row: int, loo
     if waypoints[route.cursor].is_link:
         _update_link(waypoints, body, route, walk.steering[row].took_link)
     while route.cursor < route.last - 1 and not waypoints[route.cursor].is_link:
-        if not _may_pass(walk, body, route, looks):
+        if not _may_pass(walk, body, move, looks):
             break
         route.cursor += 1
     if waypoints[route.cursor].is_link:
@@ -190,12 +190,13 @@ def _update_link(waypoints: Array, body: BodyRow, route: Record, took_link: bool
 
 
 @inline
-def _may_pass(walk: WalkArgs, body: BodyRow, route: Record, is_looking: bool) -> bool:
+def _may_pass(walk: WalkArgs, body: BodyRow, move: MoveRow, is_looking: bool) -> bool:
     """Whether to leave the waypoint that it is heading for, for the next."""
+    route = move.route
     at, this, following = body.at, walk.waypoints[route.cursor], walk.waypoints[route.cursor + 1]
     distance, radius = length(this.at - at), max(body.radius, POINT_RADIUS)
     if distance <= 0.01 * radius:
-        return True
+        return following.is_link or not cuts_dear_corner(walk, body, this.at, following.at)
     if following.is_link:
         return distance <= radius
     # A crowd seldom lets an agent tread on the very spot.
@@ -207,8 +208,10 @@ def _may_pass(walk: WalkArgs, body: BodyRow, route: Record, is_looking: bool) ->
     if route.avoids_jams and saving > _MOST_SAVING + 2.0 * radius:
         return False
     ground = ground_under(walk.world, body)
-    planned = price(ground.terrain, at, this.at) + following.cost
-    return is_shortcut(ground, at, following.at, radius, planned)
+    planned = price(ground.terrain, at, this.at)
+    if route.planned != walk.tick:  # dear ground that has come in its way since excuses no more
+        planned = min(planned, distance * max(move.progress.dearest_cost, 1.0))
+    return is_shortcut(ground, at, following.at, radius, planned + following.cost)
 
 
 @kernel
@@ -217,9 +220,11 @@ def _keep_in_view(walk: WalkArgs, body: BodyRow, move: MoveRow, queues: bool) ->
     route, at, ground = move.route, body.at, ground_under(walk.world, body)
     radius = max(body.radius, POINT_RADIUS)
     slim = max(_SLIDE_SHARE * radius, POINT_RADIUS)
+    # One in a formation leaves its route on purpose, and would only leave it again.
+    furthest_back = 0.0 if move.order.in_formation else _STEP_BACK * radius
     for cursor in range(route.cursor, max(route.first, route.cursor - 3) - 1, -1):
         there = walk.waypoints[cursor].at
-        is_worth_it = cursor == route.cursor or length(there - at) <= _STEP_BACK * radius
+        is_worth_it = cursor == route.cursor or length(there - at) <= furthest_back
         if queues:  # it would be turning against its own queue
             is_worth_it &= dot(there - at, walk.waypoints[route.cursor].at - at) >= 0.0
         if is_worth_it and line_is_clear(ground.walls, at, there, slim):
@@ -232,13 +237,12 @@ def _keep_in_view(walk: WalkArgs, body: BodyRow, move: MoveRow, queues: bool) ->
         request_route(move, walk.tick)
         return
     this, behind = walk.waypoints[route.cursor], walk.waypoints[max(route.cursor - 1, route.first)]
-    is_by_corner = route.cursor > route.first and length(behind.at - at) <= _STEP_BACK * radius
-    if (
-        is_by_corner
-        and cuts_dear_corner(walk, body, behind.at, this.at)
-        and line_is_clear(ground.walls, at, behind.at, slim)
-    ):
-        route.cursor -= 1
+    if cuts_dear_corner(walk, body, behind.at, this.at):
+        is_near = route.cursor - 1 > route.first and length(behind.at - at) < furthest_back
+        if is_near and line_is_clear(ground.walls, at, behind.at, slim):
+            route.cursor -= 1
+        else:
+            request_route(move, walk.tick)
         return
     # Far off its leg, the way back may lead through a gap or a crate that the plan never met.
     is_displaced = length(vectors.offset_from_segment(at, behind.at, this.at)) > radius
@@ -322,7 +326,7 @@ def _pursue(
     if order.keeps_pace and not route.ends_short:
         to_go = move.progress.remaining if has_route(move) else length(offset)
         lag = to_go - _reach_to_target(walk, body, order)
-        if _has_link_ahead(walk.waypoints[route.cursor : route.last]):
+        if has_link_ahead(walk.waypoints[route.cursor : route.last]):
             return wanted  # however short the walk, it is not with its leader until it has crossed
         if lag <= 0.0 and move.progress.calm_time >= _HALT_AFTER:
             lag = _IN_PLACE  # it would have arrived, were its leader not round a corner
@@ -334,7 +338,7 @@ def _pursue(
 
 
 @kernel
-def _has_link_ahead(legs: Array) -> bool:
+def has_link_ahead(legs: Array) -> bool:
     has_link = False
     for leg in legs:
         has_link |= leg.is_link
