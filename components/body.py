@@ -120,6 +120,7 @@ STEERING = table(
     keep_right=np.float64,  # from 0 to 1: to bear right, for oncoming traffic
     link_wait=np.float64,  # s for which the far end of its link has been at a standstill
     group_progress_tick=np.int64,  # the last tick at which anyone in the same jam made progress
+    pinned_time=np.float32,  # s held fast by an infinite mass; below 0, while it then breaks out
     pass_door=np.int32,  # the capped door that it may cross in this tick, if it has a ...
     pass_speed=np.float64,  # ... top speed across the threshold, in m/s; negative for backward
     took_link=np.bool_,  # it took a link in the last tick

@@ -27,7 +27,7 @@ from footfall.systems.spatial.depenetration import WEDGED, nearest_fit, nearest_
 from footfall.systems.spatial.obstacles import Obstacles
 
 _EVICTED = column("evicted", np.bool_)  # it was displaced by a new wall or a door, and no more
-_PIN_INTERVAL = 0.25  # s between looks for bodies that are pinned inside crates
+_PIN_INTERVAL = 0.25  # s between looks for bodies that are pinned inside obstacles
 
 
 @dataclass
@@ -44,11 +44,11 @@ def install(world: PluginHost) -> None:
     def note_parked_bodies(dt: float) -> None:
         obstacles.update_immovables()
 
-    def has_crates() -> object:
-        return obstacles.state.crates
+    def may_any_be_pinned() -> object:
+        return obstacles.state.crates or changes.may_any_park()
 
     world.hooks.before_phase.append(changes.apply)
-    world.add_system(changes.free_pinned_bodies, Phase.MOVEMENT, when=has_crates)
+    world.add_system(changes.free_pinned_bodies, Phase.MOVEMENT, when=may_any_be_pinned)
     world.add_system(note_parked_bodies, Phase.NAVIGATION, when=changes.may_any_park, is_first=True)
 
 
@@ -118,14 +118,17 @@ class ExternalChanges:
         self._evict_from(shape)
 
     def free_pinned_bodies(self, dt: float) -> None:
-        """Move those who are inside a crate, and whom a wall or the like keeps from sliding out."""
+        """Move those who are inside a crate or a parked body, and are kept from sliding out."""
         if self._clock.tick % self._clock.ticks_in(_PIN_INTERVAL):
             return
         bodies, space = bodies_of(self._agents), self._space
         rows = np.empty_like(bodies.entities)
         for row in rows[: list_pinned(bodies, space.obstacles.index(), dt, rows)].tolist():
             at, radius, rule = bodies.at[row], bodies.body["radius"][row], space.rule_at(row)
-            if (spot := nearest_room(space, at, radius, None, rule, off_crates=True)) != at:
+            shapes = partial(space.obstacles.shapes_near, bodies.body["layer"][row])
+            if bodies.body["mass"][row] == np.inf:
+                shapes = partial(space.obstacles.crate_shapes_near)  # it is one of the others
+            if (spot := nearest_room(space, at, radius, None, rule, obstacles_in=shapes)) != at:
                 self._evict(row, spot)
         self.apply()
 
@@ -187,7 +190,8 @@ class ExternalChanges:
             for row in own[spots != at[own]].tolist():
                 find = partial(nearest_room, space, at[row], radii[row], shape, rule)
                 minds_crates = bool(space.obstacles.crates) and not rule.profile.flies
-                spot = find(off_crates=True) if minds_crates else at[row]
+                crates = space.obstacles.crate_shapes_near
+                spot = find(obstacles_in=crates) if minds_crates else at[row]
                 self._evict(row, find() if spot == at[row] else spot)
 
     def _evict(self, row: int, spot: complex) -> None:

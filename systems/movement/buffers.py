@@ -35,6 +35,7 @@ _NO_RIGHT_OF_WAY = -(1 << 62)
 _STEERED, _RETURNING = 1 << 30, 1 << 31
 # Those who will not steer or be shifted count as older than any who will, and a player as oldest.
 _UNYIELDING, _DRIVEN = -(3 << 29), -(1 << 31)
+OVER_THE_UNYIELDING = -(_UNYIELDING - 1) * _ENTITIES * HOPS
 _LONGEST_CHAIN = HOPS  # of agents that each follow the next; they may also form a ring
 _LEAST_SIZE = 1e-3  # m: the radius that a smaller body has the mass of
 
@@ -190,7 +191,12 @@ def _load_order(scene: MovementScene, row: int, mover: Record) -> None:
     mover.leader, since = NOBODY, order.priority_tick
     if order.keeps_pace:
         mover.leader, since = _leader_of(scene, row)
-    mover.own_right_of_way = _right_of_way_of(mover, order, since, scene.bodies.entities[row])
+    # An infinite mass can pin others against a wall, so it too cedes, until it next makes progress.
+    has_ceded = mover.has_move and order.priority_tick > progress.advanced
+    is_unyielding = not mover.avoids or mover.mass == math.inf
+    is_unyielding &= not (has_infinite_mass(scene, mover) and has_ceded)
+    entity = scene.bodies.entities[row]
+    mover.own_right_of_way = _right_of_way_of(mover, order, since, entity, is_unyielding)
 
 
 @kernel
@@ -210,13 +216,15 @@ def _leader_of(scene: MovementScene, row: int) -> tuple[int, int]:
 
 
 @inline
-def _right_of_way_of(mover: Record, order: Record, since: int, entity: int) -> int:
+def _right_of_way_of(
+    mover: Record, order: Record, since: int, entity: int, is_unyielding: bool
+) -> int:
     """Its own priority, of which the oldest move has the highest."""
     if not mover.is_walking:
         return _NO_RIGHT_OF_WAY
     priority_tick = since if mover.has_move else _STEERED
     priority_tick += _RETURNING * (order.returning and not order.is_cornered)
-    if not mover.avoids or mover.mass == math.inf:
+    if is_unyielding:
         priority_tick = _DRIVEN if mover.is_driven else priority_tick + _UNYIELDING
     return int(-(priority_tick * _ENTITIES + entity % _ENTITIES) * HOPS)
 

@@ -11,7 +11,13 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement import neighbours
-from footfall.systems.movement.buffers import HOPS, MovementScene, has_infinite_mass, walls_of
+from footfall.systems.movement.buffers import (
+    HOPS,
+    OVER_THE_UNYIELDING,
+    MovementScene,
+    has_infinite_mass,
+    walls_of,
+)
 from footfall.systems.movement.group_arrival import (
     inward_heading,
     must_move_inward,
@@ -37,6 +43,8 @@ _BACK_OFF_FOR = 1.0  # ... and the s for which it then keeps going
 _MOST_BACKING = 0.5  # m that one who queues will go from rest, to get to where there is room
 _STAND_ASIDE_FOR = 1.0  # s after the last has got by
 _SHARES_ACROSS = 0.0, 0.25, 0.5, 0.75, 1.0  # of the room needed, that may lie to the right
+_BREAK_OUT_AFTER, _BREAK_OUT_FOR = 3.0, 1.5  # s
+_UNPINNING = 0.5  # s taken off its pinned time for each that it is not pinned
 _SLIM = 0.95  # of a radius, so that a wall that it stands against does not count
 
 
@@ -111,6 +119,8 @@ def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: A
     me, steering = scene.movers[row], scene.steering[row]
     if steering.stands_aside and _keeps_standing_aside(scene, me, gaps):
         return
+    if steering.pinned_time < 0.0 and _keeps_breaking_out(scene, me):
+        return
     winner, best, entrant = NOBODY, me.own_right_of_way, NOBODY
     # On a move, even those that do not steer yield, or two would lock.
     stands_firm = me.is_driven or (not me.is_walking and (not me.avoids or me.mass == math.inf))
@@ -131,6 +141,41 @@ def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: A
         _yield_to(scene, me, scene.movers[winner])
     elif steering.yield_timer <= 0.0:
         steering.right_of_way, steering.heading = me.own_right_of_way, unit(wanted)
+    _count_pinned_time(scene, me, winner, gaps)
+
+
+@inline
+def _count_pinned_time(scene: MovementScene, me: Record, winner: int, gaps: Array) -> None:
+    """Count how long it has failed to make way beside an infinite mass, and in time break out.
+
+    Nobody squeezes past such a body, so one that is wedged by it has to leave the way that it came.
+    """
+    steering, is_pinned = scene.steering[me.row], False
+    if winner == NOBODY and steering.pinned_time == 0.0:
+        return
+    if winner != NOBODY and length(me.velocity) < _STOPPED_SHARE * me.speed:
+        for rank in range(scene.plans[me.row].count):
+            other = scene.movers[scene.neighbours[me.row, rank]]
+            is_pinned |= gaps[rank] <= _TOUCHING and has_infinite_mass(scene, other)
+    change = scene.dt if is_pinned else -_UNPINNING * scene.dt
+    steering.pinned_time = max(steering.pinned_time + change, 0.0)
+    if is_pinned and steering.pinned_time >= _BREAK_OUT_AFTER:
+        steering.heading = -scene.movers[winner].heading
+        steering.pinned_time = -_BREAK_OUT_FOR
+
+
+@kernel
+def _keeps_breaking_out(scene: MovementScene, me: Record) -> bool:
+    """Whether it holds its heading for another step, with a right of way over those bodies."""
+    steering = scene.steering[me.row]
+    if me.is_driven:
+        steering.pinned_time = 0.0
+        return False
+    steering.pinned_time = min(steering.pinned_time + scene.dt, 0.0)
+    steering.right_of_way, steering.yield_timer = OVER_THE_UNYIELDING, 1.5 * scene.dt
+    if me.is_walking:
+        steering.heading = unit(me.wanted)
+    return True
 
 
 @kernel

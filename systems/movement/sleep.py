@@ -47,6 +47,7 @@ def _may_sleep(scene: MovementScene, me: Record) -> bool:
         return False  # it has a scan due, or momentum
     has_no_claim = steering.right_of_way == me.own_right_of_way and steering.heading == 0j
     has_no_timer = steering.hindered_time == 0.0 and steering.press_timer == 0.0
+    has_no_timer &= steering.pinned_time == 0.0
     return bool(has_no_claim and has_no_timer and not _is_by_a_crate(scene, me))
 
 

@@ -15,7 +15,13 @@ from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.hashing import RuleEdges, entries_along, weight_of
 from footfall.systems.spatial.neighbours import members_around, rows_around
-from footfall.systems.spatial.obstacles import CRATE_SKIN, OBSTACLE, Obstacles, offset_from_obstacle
+from footfall.systems.spatial.obstacles import (
+    CRATE_SKIN,
+    OBSTACLE,
+    Obstacles,
+    disc_radius,
+    offset_from_obstacle,
+)
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, unit
 from footfall.systems.spatial.walls import room_round, sweep_is_clear, wall_limits
 
@@ -26,6 +32,7 @@ _LEAST_STEP = 1e-8  # m; less is the solver's slack, by which a body would creep
 _PACE = 0.8  # of its own speed at which an agent pushes a crate
 _GIVE = 0.6  # m/s at which a crate may press into a bystander, who is then pushed along
 _PINNED_DEPTH = 0.01  # m deeper in a crate than that can put a body
+_CROWD_OVERLAP = 0.05  # m that a crowd may press one body into another
 _JAMMED_SHARE = 0.05  # of a shove; a crate that moves less than this is jammed
 _JAMMED_COST_GROWTH = 3.0  # a second while it is jammed, so that routes learn to go round it
 _MOST_JAMMED_COST = 500.0
@@ -222,23 +229,28 @@ def _add_agent_limits(scene: MovementScene, crate: Record, limits: Array, count:
 
 @entry
 def list_pinned(bodies: Bodies, obstacles: Obstacles, dt: float, rows: Ints) -> int:
-    """Fill `rows` with those who are inside a crate and not getting out. Returns how many."""
+    """Fill `rows` with those who are inside an obstacle and not getting out. Returns how many."""
     count, depth = 0, _GIVE * dt + _PINNED_DEPTH
     for row in range(len(rows)):
         body = body_row(bodies, row)
         is_held = body.entity != 0 and body.speed > 0.0 and length(body.velocity) < _GIVE
-        if is_held and not body.flies and _depth_in_crates(obstacles, body) > depth:
+        is_light = bodies.body[row].mass < math.inf
+        if is_held and not body.flies and _depth_inside(obstacles, body, is_light) > depth:
             rows[count], count = row, count + 1
     return count
 
 
 @kernel
-def _depth_in_crates(obstacles: Obstacles, body: BodyRow) -> float:
+def _depth_inside(obstacles: Obstacles, body: BodyRow, minds_parked: bool) -> float:
+    """How far a body is inside any crate or, if it `minds_parked`, any parked body."""
     depth, centres, margin = 0.0, obstacles.centres, obstacles.reach + body.radius
     for strip in range(*rows_along(centres.frame, body.at, body.at, margin)):
         for index in range(*entries_along(centres, strip, body.at, body.at, margin)):
-            crate = obstacles.table[centres.entries[index].owner]
-            if crate.pushable and length(crate.at - body.at) < crate.reach + body.radius:
-                away, inside = offset_from_obstacle(obstacles.edges, crate, body.at)
+            other = obstacles.table[centres.entries[index].owner]
+            distance = length(other.at - body.at)
+            if other.pushable and distance < other.reach + body.radius:
+                away, inside = offset_from_obstacle(obstacles.edges, other, body.at)
                 depth = max(depth, body.radius + (length(away) if inside else -length(away)))
+            elif minds_parked and other.is_parked and other.layer == body.layer:
+                depth = max(depth, disc_radius(other) + body.radius - distance - _CROWD_OVERLAP)
     return depth

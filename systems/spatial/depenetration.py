@@ -1,5 +1,7 @@
 """Finds somewhere to stand for a body or a crate that a wall has appeared on."""
 
+from collections.abc import Callable
+
 import numpy as np
 import shapely
 from shapely import affinity
@@ -7,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.tables import column
-from footfall.systems.spatial.cell_grid import padded
+from footfall.systems.spatial.cell_grid import Box, padded
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
 
@@ -25,12 +27,13 @@ def nearest_room(
     new_shape: object = None,
     rule: Rule | None = None,
     *,
-    off_crates: bool = False,
+    obstacles_in: Callable[[Box], list[BaseGeometry]] | None = None,
 ) -> complex:
     """The nearest point where a disc fits, or `at` if there is none.
 
     It is on ground that joined `at` before the shape `new_shape` appeared, so that nobody is
-    pushed through some other wall. With no rule, terrain makes no difference.
+    pushed through some other wall. With no rule, terrain makes no difference. It is also clear of
+    the shapes that `obstacles_in` gives for a box.
     """
     point, reach = shapely.Point(at.real, at.imag), 4 * radius + 1.0
     level, fenced, rule = shapely.box(*space.layout.bounds), rule is not None, rule or PLAIN
@@ -43,8 +46,8 @@ def nearest_room(
             if len(own := pieces[shapely.dwithin(pieces, point, _SPARE)]):
                 floor = floor.intersection(shapely.union_all(own))
                 break
-        if off_crates and (crates := space.obstacles.crates_near(window.bounds)):
-            floor = floor.difference(shapely.union_all([*map(space.obstacles.shape, crates)]))
+        if obstacles_in and (shapes := obstacles_in(window.bounds)):
+            floor = floor.difference(shapely.union_all(shapes))
         room = floor.buffer(-radius * _ARC_ALLOWANCE - _SPARE, quad_segs=_ARC_STEPS)
         is_last_try = window.contains(level)
         if not room.is_empty and (is_last_try or room.distance(point) <= reach - radius):

@@ -13,7 +13,16 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.body import bodies_of
 from footfall.components.level_parts import Crate
-from footfall.components.records import NOBODY, POINT, Array, Ints, Record, bounded, record
+from footfall.components.records import (
+    NOBODY,
+    POINT,
+    Array,
+    Ints,
+    Record,
+    as_pairs,
+    bounded,
+    record,
+)
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
 from footfall.components.travel import ORDERS
@@ -216,6 +225,17 @@ class ObstacleSet:
         is_near = abs(crates["at"] - centre) <= crates["reach"] + reach
         return [entity for entity, near in zip(self.crates, is_near, strict=True) if near]
 
+    def crate_shapes_near(self, box: Box) -> list[BaseGeometry]:
+        return [*map(self.shape, self.crates_near(box))]
+
+    def shapes_near(self, layer: int, box: Box) -> list[BaseGeometry]:
+        """Those of the crates, and of the parked bodies on a layer, that may overlap `box`."""
+        (centre, reach), bodies = circle_round(box), self.state.immovables
+        bodies = bodies[bodies["is_parked"] & (bodies["layer"] == layer)]
+        bodies = bodies[abs(bodies["at"] - centre) <= bodies["reach"] + reach]
+        discs = shapely.buffer(shapely.points(as_pairs(bodies["at"])), bodies["reach"])
+        return [*self.crate_shapes_near(box), *discs]
+
     def place(self, entity: int, at: complex) -> None:
         row = self._others.row_of[entity]
         self._positions[row], self._index = at, None
@@ -233,7 +253,7 @@ class ObstacleSet:
 
     def update_immovables(self) -> None:
         old, new = self.state.immovables, self._find_immovables()
-        if not np.array_equal(old, new):
+        if old.tobytes() != new.tobytes() and not np.array_equal(old, new):  # bytes are quicker
             is_known = np.isin(new[_PLACEMENT], old[_PLACEMENT])
             self.state.disturbances += new[~is_known][["at", "reach"]].tolist()
             self.state.immovables, self._index = new, None

@@ -101,6 +101,22 @@ def test_going_to_a_parked_tank_does_not_search_the_whole_level(stage, graph):
     assert Watch(sim).finish(7, sim.spawn(stage(10, 12)).go_to(tank)) == ["arrived"]
 
 
+def test_a_tank_does_not_pin_someone_in_a_doorway_for_good(stage):
+    sim = stage.sim([(10, 0, 10.2, 4.5), (10, 5.5, 10.2, 10)], tick_rate=20)
+    sim.spawn(stage(9.4, 4.55), mass=math.inf)
+    sim.spawn(stage(9.55, 5.3), radius=0.45)  # too wide to be pushed through
+    _, move = stage.walker(sim, (7, 5.8), mass=math.inf, radius=0.25)
+    assert Watch(sim).finish(40, move) == ["arrived"]
+
+
+def test_one_who_is_put_inside_a_tank_in_a_dead_end_gets_out(stage):
+    sim = stage.sim([(0, 0, 3, 4.68), (0, 5.32, 3, 10)])
+    tank, agent = sim.spawn(stage(0.4, 5), mass=math.inf), sim.spawn(stage(0.3, 5))
+    Watch(sim).run(1)
+    assert tank.position == pytest.approx(stage(0.4, 5))
+    assert math.dist(tank.position, agent.position) > 0.59
+
+
 def depth_in(crate, agent):
     return agent.radius - crate.shape.distance(shapely.Point(agent.position))
 

@@ -58,6 +58,19 @@ def test_of_doors_side_by_side_it_is_one_that_the_body_would_fit(stage, graph):
     assert answers(stage, sim) in (["left"], ["right"])
 
 
+@pytest.mark.parametrize("graph", ["auto", "grid"])
+def test_a_door_that_is_built_in_the_run_is_known_by_its_own_name(stage, graph):
+    sim, doorway = stage.sim([(10, 0, 11, 10)], graph=graph), stage.shape((10, 4, 11, 6))
+    sim.carve(stage.shape((9, 4, 12, 6)))
+    first = sim.add_door("first", doorway, open=False)
+    _, move = stage.walker(sim)
+    sim.run(0.5)
+    sim.remove(first)
+    sim.add_door("second", doorway, open=False, key="brass", automatic=True)
+    sim.run(0.5)
+    assert (named(move), answers(stage, sim, (2, 2))) == (["first"], ["second"])
+
+
 def test_a_door_that_would_not_help_is_not_blamed(stage):
     level = partition(stage, stage.level([(14, 0, 15, 10)]), 6, gate=(5, 1.2, None))
     path = stage.path(level)

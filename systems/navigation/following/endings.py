@@ -42,8 +42,13 @@ def track_progress(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Recor
     """Note whether a walker has got nearer than ever, and if not, count the delay."""
     progress, tick, dt = move.progress, walk.tick, walk.dt
     if progress.remaining < progress.least_remaining - min(_PROGRESS, body.speed * _PROGRESS_TIME):
-        progress.least_remaining, progress.advanced = progress.remaining, tick
-        progress.stalled = progress.blocked_time = progress.settle_time = 0.0
+        # Beside an obstacle, each new route may begin with a corner that it leaves out at once.
+        is_held = len(walk.world.obstacles.table) > 0 and progress.least_remaining < math.inf
+        is_held &= length(body.velocity) < _STANDSTILL * body.speed and steering.crowded
+        progress.least_remaining = progress.remaining
+        if not is_held:
+            progress.advanced = tick
+            progress.stalled = progress.blocked_time = progress.settle_time = 0.0
     elif progress.blocked_time < _NEGLIGIBLE and _is_regaining_ground(body, progress):
         progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
