@@ -210,7 +210,7 @@ def test_a_move_goes_all_the_way_once_the_wall_by_its_goal_has_gone(stage):
     assert math.dist(agent.position, stage(18, 5)) < 0.01
 
 
-@pytest.mark.parametrize("trial", [1, 2, 6, 16, 22, 52, 170, 189])
+@pytest.mark.parametrize("trial", [1, 2, 6, 16, 22, 52, 170, 189, 1178, 1420, 1537])
 def test_a_few_trials_of_the_gauntlet(trial):
     counts = Judge(trial).run().counts
     assert counts["arrived"] == counts["possible"] > 0
