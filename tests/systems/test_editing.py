@@ -10,7 +10,7 @@ from footfall.game import Level, Simulation
 from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
-from footfall.systems.navigation.graphs.network import networks
+from footfall.systems.navigation.graphs.network import pair_lists, sizing
 from footfall.systems.spatial import islands
 from footfall.systems.spatial.hashing import hash_segments
 from footfall.systems.spatial.outlines import Blocks
@@ -96,8 +96,8 @@ class Site:
 def small_parts(monkeypatch):
     """Has small islands and graphs stand for large ones."""
     monkeypatch.setattr(islands, "_MOST_VERTICES", 16)
-    monkeypatch.setattr(networks, "_FULL_NODES", 150)
-    monkeypatch.setattr(networks, "_PAIRS_PER_STEP", 500)
+    monkeypatch.setattr(sizing, "_FULL_NODES", 150)
+    monkeypatch.setattr(pair_lists, "PAIRS_PER_STEP", 500)
     monkeypatch.setattr(grid, "_CELLS_PER_BAND", 300)
 
 

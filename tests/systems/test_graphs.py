@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
-from footfall.systems.navigation.graphs.network import networks
+from footfall.systems.navigation.graphs.network import sizing
 from tests import oracles
 from tests.stage import TWO, Stage
 
@@ -17,7 +17,7 @@ from tests.stage import TWO, Stage
 @pytest.mark.parametrize("seed", range(16))
 def test_auto_matches_brute_force(seed, bounded, monkeypatch):
     if bounded:
-        monkeypatch.setattr(networks, "_FULL_NODES", 0)
+        monkeypatch.setattr(sizing, "_FULL_NODES", 0)
     rng = np.random.default_rng(seed)
     radius = (0, 0.15, 0.3, 0.6)[seed % 4]
     level = oracles.random_level(rng, walls=10 + seed)
@@ -136,7 +136,7 @@ def test_bounded_edges_keep_routes_within_3_percent(monkeypatch):
         level.add_box(np.add(centre, (250 * rng.integers(2), 0)), (1, 1), rng.uniform(0, 90))
     points = oracles.free_points(rng, level, 600, 0.31)
     bounded = Pathfinder(level)
-    monkeypatch.setattr(networks, "_FULL_NODES", math.inf)
+    monkeypatch.setattr(sizing, "_FULL_NODES", math.inf)
     lengths = [
         np.array([path.length for path in finder.find_many(points[:300], points[300:])])
         for finder in (bounded, Pathfinder(level))

@@ -12,7 +12,7 @@ from footfall.game import Level, Simulation, nearest
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
-from footfall.systems.navigation.graphs.network import networks
+from footfall.systems.navigation.graphs.network import pair_lists, sizing
 from footfall.systems.navigation.requests import queue
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.spatial.level_floor import floor_of
@@ -68,8 +68,8 @@ def assert_same(these, those):
 def bounded(request, monkeypatch):
     """Has a small level stand for a large one."""
     if request.param:
-        monkeypatch.setattr(networks, "_FULL_NODES", 0)
-        monkeypatch.setattr(networks, "_PAIRS_PER_STEP", 500)
+        monkeypatch.setattr(sizing, "_FULL_NODES", 0)
+        monkeypatch.setattr(pair_lists, "PAIRS_PER_STEP", 500)
         monkeypatch.setattr(grid, "_CELLS_PER_BAND", 700)
 
 

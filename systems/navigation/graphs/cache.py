@@ -41,8 +41,8 @@ _TABLE_WORK_PER_QUERY = 1000  # work units, towards the tables that speed up lat
 # The work that first builds may do in a tick, outside the search budget. Each is about 5 ms of it.
 BUILD_ALLOWANCE = {
     GraphKind.AUTO: 30_000,
-    GraphKind.GRID: 12_000,
-    GraphKind.QUADTREE: 60_000,
+    GraphKind.GRID: 15_000,
+    GraphKind.QUADTREE: 50_000,
     GraphKind.WAYPOINTS: 30_000,
     GraphKind.ROOMS: 30_000,
 }

@@ -14,7 +14,13 @@ from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
 from footfall.systems.navigation.graphs import grid_search, model, rasterising
 from footfall.systems.navigation.graphs.model import BuiltGraph, GridGraph, Ground, bare_ground
 from footfall.systems.navigation.graphs.passages import join_areas
-from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps, spans
+from footfall.systems.navigation.graphs.sliced_task import (
+    FINISHED,
+    SlicedTask,
+    Steps,
+    allocated,
+    spans,
+)
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial import cell_grid
 from footfall.systems.spatial.cell_grid import Box, CellGrid, row_of
@@ -134,7 +140,7 @@ class BuiltGrid(BuiltGraph):
         frame, size = self._frame, self._frame.rows * self._frame.columns
         yield self.geometry.geometry.edge_count // _EDGES_PER_WORK_UNIT
         cost = yield from self._price_cells(old)
-        self._when_open, patch = np.zeros(size, np.bool_), np.empty(size, np.int32)
+        self._when_open, patch = np.zeros(size, np.bool_), (yield from allocated(size, np.int32))
         self.graph = GridGraph(size, frame, frame.cell, self._when_open, cost, patch)
         seams = yield from self._fill_bands(old)
         self._gates = np.concatenate([*(band.gates for band in self._bands), *seams], axis=1)
@@ -166,7 +172,7 @@ class BuiltGrid(BuiltGraph):
             changes = edges.differences(old.geometry.terrain_costs.edges)
             if not changes:
                 return old.graph.cost
-        cost = np.empty(self._frame.rows * self._frame.columns)
+        cost = yield from allocated(self._frame.rows * self._frame.columns, np.float64)
         for rows, cells, is_changed in self._band_rows(changes):
             yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
             if old is not None and not is_changed:

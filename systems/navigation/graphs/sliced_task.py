@@ -1,7 +1,11 @@
 """Long computations that are done a step at a time, within a budget of work."""
 
 from collections.abc import Callable, Generator
-from typing import Generic, TypeAlias, TypeVar, cast
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from footfall.components.records import Array, touch
 
 T = TypeVar("T")
 
@@ -10,6 +14,7 @@ T = TypeVar("T")
 Steps: TypeAlias = Generator[int, None, T]
 
 FINISHED = 1 << 60  # work units that are enough for anything
+_BYTES_PER_STEP, _BYTES_PER_WORK_UNIT = 1 << 19, 220  # of fresh memory
 
 
 class SlicedTask(Generic[T]):
@@ -53,3 +58,12 @@ class SlicedTask(Generic[T]):
 def spans(count: int, size: int) -> list[slice]:
     """Slices of up to `size` items that cover `count`."""
     return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
+def allocated(count: int, kind: Any) -> Steps[Array]:
+    """An array to be filled. Fresh memory is slow to get, so it is taken a step at a time."""
+    array = np.empty(count, kind)
+    for span in spans(array.nbytes, _BYTES_PER_STEP):
+        yield (span.stop - span.start) // _BYTES_PER_WORK_UNIT
+        touch(array.view(np.uint8)[span])
+    return array

@@ -12,16 +12,22 @@ from typing import Self
 import numpy as np
 
 from footfall.components.records import NOBODY, Array, as_pairs, as_points, joined
-from footfall.systems.memory_limits import SEARCH_BYTES_PER_NODE, GraphMemory
+from footfall.systems.memory_limits import GraphMemory
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_LIMIT, NO_NODES, BuiltGraph, Network
-from footfall.systems.navigation.graphs.network import linking, node_sources, visibility_graph
+from footfall.systems.navigation.graphs.network import (
+    linking,
+    node_sources,
+    pair_lists,
+    sizing,
+    visibility_graph,
+)
 from footfall.systems.navigation.graphs.network.linking import PAIR, BothWays, PairList
 from footfall.systems.navigation.graphs.network.node_sources import EVERYWHERE, NO_HUBS, NodeSource
 from footfall.systems.navigation.graphs.network.placing import MARGIN, NodePlacer
 from footfall.systems.navigation.graphs.network.visibility_graph import DEPTHS_PER_NODE, new_scan
 from footfall.systems.navigation.graphs.passages import join_areas
-from footfall.systems.navigation.graphs.sliced_task import Steps, spans
+from footfall.systems.navigation.graphs.sliced_task import Steps, allocated, spans
 from footfall.systems.navigation.graphs.union_find import merge_labels
 from footfall.systems.spatial.cell_grid import Box, CellGrid, inside, padded
 from footfall.systems.spatial.door_set import Doors, flags_of
@@ -29,43 +35,16 @@ from footfall.systems.spatial.hashing import SpatialHash, filing, point_segments
 from footfall.systems.spatial.outlines import box_round
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.terrain import TerrainBorders
-from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.walls import check_lines
-
-# Joining every pair of nodes in view is quadratic on open ground. Past these many nodes, a node
-# keeps only its nearest few edges in each direction. Routes for radius 0 are exact, which is
-# worth more edges.
-_FULL_NODES = 2_000
-_FULL_NODES_AT_RADIUS_0 = 12_000
-_FULL_BORDER_NODES = 600  # these have edges in every direction
-_SECTOR_LIMIT = 4
 
 _WALL_REACH = 1.05  # radii: a wall blocks ways within one, and its corners' nodes are about there
 _MOST_BOXES = 64  # round the nodes that have come or gone further from a change
 
 # A step takes a few tenths of a millisecond.
-_WORK_PER_STEP, _WORK_PER_CALL = 1200, 20
-_PAIRS_PER_STEP, _PAIRS_PER_WORK_UNIT = 1 << 14, 16
+_WORK_PER_STEP = 1200
 _PRICES_PER_STEP, _PRICES_PER_WORK_UNIT = 1 << 11, 2
 _NODES_PER_STEP, _NODES_PER_WORK_UNIT = 1 << 13, 8  # in one pass over them
-_BYTES_PER_STEP, _BYTES_PER_WORK_UNIT = 1 << 20, 1 << 10  # in a plain copy
 _EDGES_PER_WORK_UNIT = 8  # when hashes are brought up to date, or compared
-
-_NO_PAIRS = PairList(np.zeros(0, PAIR), model.NO_GATES)
-
-# For the estimate of memory.
-_MOST_PAIRS = 1 << 30  # edges are numbered in 32 bits, and each pair makes two
-_SECTORS = 32  # in a full turn
-# These shares were measured among scattered walls.
-_SECTORS_FILLED = 0.5
-_CELL_IN_VIEW = 0.4  # of the nodes in a cell of the hash, all tried before a sector can close
-_TAUT_SHARE = 0.15  # of the pairs in view, where both ends are corners
-_MOST_IN_VIEW = 2000  # nodes that walls leave in view, where there is no limit by sector
-_BYTES_PER_PAIR = 2 * (PAIR.itemsize + 2 * model.EDGE.itemsize)  # a repair makes a second copy
-_BYTES_PER_NODE = (
-    900  # the node, its hash entries and depths, and the copies that sorting them makes
-)
-_STEP_BYTES_PER_NODE = 48  # for a search to list the ways on from one node
 
 
 class BuiltNetwork(BuiltGraph):
@@ -84,36 +63,7 @@ class BuiltNetwork(BuiltGraph):
         self._source = source
 
     def memory_needed(self) -> GraphMemory:
-        """An estimate from a sample of the nodes. Raises if no memory could hold it."""
-        source, geometry = self._source, self._space.profile_geometry()
-        points, weights = source.sample(geometry)
-        costs = geometry.terrain_costs
-        spacing, _ = node_sources.border_spacing(costs)
-        borders = node_sources.terrain_border_nodes(costs.hashed, costs.borders, spacing)["at"]
-        points = np.concatenate([points, borders, model.link_ends_of(geometry.links)])
-        weights = np.concatenate([weights, np.ones(len(points) - len(weights))])
-        nodes = float(weights.sum())
-        if (limit := self._sector_limit(nodes, len(borders))) == NO_LIMIT:
-            pairs = nodes * min(nodes, _MOST_IN_VIEW) / 2
-        else:
-            crowded = _CELL_IN_VIEW * _pairs_within_cells(geometry.plan.frame, points, weights)
-            pairs = min(nodes * _SECTORS * _SECTORS_FILLED * limit + crowded, nodes * nodes)
-        pairs *= _TAUT_SHARE if source.is_complete else 1.0
-        need = GraphMemory(
-            pairs * _BYTES_PER_PAIR + nodes * _BYTES_PER_NODE,
-            nodes * (SEARCH_BYTES_PER_NODE + _STEP_BYTES_PER_NODE),
-            f"graph '{source.kind}', with about {nodes:,.0f} nodes,",
-            source.advice,
-        )
-        if pairs > _MOST_PAIRS:
-            raise need.refusal(need.graph + need.search, f"the limit is {_MOST_PAIRS:,} edges")
-        return need
-
-    def _sector_limit(self, node_count: float, border_count: int) -> int:
-        """How many edges a node may keep in one direction, in a graph of this size."""
-        full = _FULL_NODES if self._radius > POINT_RADIUS else _FULL_NODES_AT_RADIUS_0
-        is_large = node_count > full or border_count > _FULL_BORDER_NODES
-        return self._source.sector_limit or (_SECTOR_LIMIT if is_large else NO_LIMIT)
+        return sizing.memory_needed(self._source, self._space.profile_geometry())
 
     def with_doors(self, doors: Doors) -> Self:
         other = copy.copy(self)
@@ -133,7 +83,7 @@ class BuiltNetwork(BuiltGraph):
         before, known = (old.geometry, old.graph.nodes) if old else (None, NO_HUBS)
         nodes = yield from placer.nodes(before, known, boxes + repriced)
         hashed = yield from _hash_nodes(geometry.plan.frame, nodes)
-        limit = self._sector_limit(len(nodes), border_count)
+        limit = sizing.sector_limit(source, len(nodes), border_count)
         self.graph = Network(len(nodes), nodes, hashed, self._radius, limit, source.is_complete)
         if old is not None and old.graph.sector_limit == self.graph.sector_limit:
             is_stale = yield from self._rescan(old, boxes)
@@ -174,12 +124,12 @@ class BuiltNetwork(BuiltGraph):
             pairs = self._list.pairs, self._first_pair, sources, _PRICES_PER_STEP
             done, count = linking.price_pairs_of(costs.hashed, graph.nodes, *pairs)
             sources = sources[done:]
-            yield _WORK_PER_CALL + count // _PRICES_PER_WORK_UNIT
+            yield pair_lists.WORK_PER_CALL + count // _PRICES_PER_WORK_UNIT
 
     def _mark_in_view(self, boxes: list[Box], depths: Array, out: Array) -> Steps[None]:
         """Mark the nodes whose scans meet one of the boxes."""
         for box in boxes:
-            yield _WORK_PER_CALL + self.graph.size // _NODES_PER_WORK_UNIT // 4
+            yield pair_lists.WORK_PER_CALL + self.graph.size // _NODES_PER_WORK_UNIT // 4
             corners = complex(*box[:2]), complex(*box[2:])
             visibility_graph.mark_stale_nodes(self.graph.nodes, depths, self._radius, *corners, out)
 
@@ -205,13 +155,16 @@ class BuiltNetwork(BuiltGraph):
         fresh, depths[stale], counts[stale] = yield from self._find_pairs(stale)
         self._depths, self._first_pair = depths, _running_total(counts)
         room = np.empty(len(old._list.doors) + len(fresh.doors), np.int32)
-        new, ends = PairList(np.empty(self._first_pair[-1], PAIR), room), np.array([0, 0, 1])
+        new = PairList((yield from allocated(self._first_pair[-1], PAIR)), room)
+        ends = np.array([0, 0, 1])
         room[0] = NOBODY
-        for kept in _batches_of(old._list):
+        for kept in pair_lists.batches_of(old._list):
             written = ends[1]
             linking.merge_pairs(kept, is_stale, numbers, fresh, new, ends)
-            yield int(max(len(kept.pairs), ends[1] - written)) // _PAIRS_PER_WORK_UNIT
-        yield from _append(_batches_of(fresh._replace(pairs=fresh.pairs[ends[0] :])), new, ends)
+            yield int(max(len(kept.pairs), ends[1] - written)) // pair_lists.PAIRS_PER_WORK_UNIT
+        yield from pair_lists.append_all(
+            pair_lists.batches_of(fresh._replace(pairs=fresh.pairs[ends[0] :])), new, ends
+        )
         self._list = new._replace(doors=room[: ends[2]])
         return is_stale
 
@@ -240,7 +193,7 @@ class BuiltNetwork(BuiltGraph):
             linking.price_pairs(costs.hashed, graph.nodes, pairs)
             batches += self._with_gates(pairs)
             yield work + count * further_work // _PRICES_PER_WORK_UNIT
-        return (yield from _joined(batches)), depths, counts
+        return (yield from pair_lists.concatenated(batches)), depths, counts
 
     def _with_gates(self, pairs: Array) -> Iterator[PairList]:
         """The pairs with the doors that can block each, in one list or several."""
@@ -251,17 +204,17 @@ class BuiltNetwork(BuiltGraph):
             yield PairList(pairs[:done], doors[:end].copy())
             pairs = pairs[done:]
         if len(pairs):
-            yield _NO_PAIRS._replace(pairs=pairs)
+            yield pair_lists.NO_PAIRS._replace(pairs=pairs)
 
     def _build_edges(self, is_stale: Array) -> Steps[None]:
         """Turn the pairs into the graph's edges, and label its patches and areas."""
         size, (pairs, doors) = self.graph.size, self._list
         own = np.arange(size, dtype=np.int32)
         patch, ends = own.copy(), np.zeros(size + 1, np.int32)
-        batches = [each.pairs for each in _batches_of(self._list)]
+        batches = [each.pairs for each in pair_lists.batches_of(self._list)]
         for batch in batches:
             work = linking.count_edges(batch, pairs, self._first_pair, is_stale, ends, patch)
-            yield work // _PAIRS_PER_WORK_UNIT
+            yield work // pair_lists.PAIRS_PER_WORK_UNIT
         merge_labels(patch, NO_NODES, NO_NODES)
         if self.graph.is_complete:
             # Taut edges can leave one room in several pieces. One node of each piece is joined
@@ -270,13 +223,13 @@ class BuiltNetwork(BuiltGraph):
             counts = np.zeros(size, np.int64)
             found, _, counts[is_root] = yield from self._find_pairs(np.flatnonzero(is_root), True)
             bridges, first_bridge = found.pairs, _running_total(counts)
-            for span in spans(len(bridges), _PAIRS_PER_STEP):
+            for span in spans(len(bridges), pair_lists.PAIRS_PER_STEP):
                 batches.append(batch := bridges[span])
                 batch["gate"][batch["gate"] != 0] += len(doors)
                 work = linking.count_edges(batch, bridges, first_bridge, is_root, ends, patch)
-                yield work // _PAIRS_PER_WORK_UNIT
+                yield work // pair_lists.PAIRS_PER_WORK_UNIT
             merge_labels(patch, NO_NODES, NO_NODES)
-            doors = yield from _end_to_end([doors, found.doors])
+            doors = yield from pair_lists.end_to_end([doors, found.doors])
         np.cumsum(ends, out=ends)
         patch = np.cumsum(patch == own, dtype=np.int32)[patch] - 1
         self.graph = self.graph._replace(patch=patch, gate_doors=doors)
@@ -287,16 +240,14 @@ class BuiltNetwork(BuiltGraph):
 
     def _lay_out(self, batches: list[Array], ends: Array) -> Steps[None]:
         """Write the graph's edges and find its crossings. `ends` is where each node's end."""
-        edges, room = (
-            np.empty(ends[-1], model.EDGE),
-            np.empty(max(map(len, batches), default=0), PAIR),
-        )
-        crossings = [_NO_PAIRS.pairs]
+        edges = yield from allocated(ends[-1], model.EDGE)
+        room = np.empty(max(map(len, batches), default=0), PAIR)
+        crossings = [pair_lists.NO_PAIRS.pairs]
         for batch in batches:
-            yield len(batch) // _PAIRS_PER_WORK_UNIT
+            yield len(batch) // pair_lists.PAIRS_PER_WORK_UNIT
             count = linking.lay_out_edges(batch, ends, edges, self.graph.patch, room)
             crossings.append(joined([room[:count]]))
-        self._crossings = yield from _end_to_end(crossings)
+        self._crossings = yield from pair_lists.end_to_end(crossings)
         self.graph = self.graph._replace(first_edge=ends, edges=edges)
 
     def _apply_doors(self) -> None:
@@ -357,42 +308,5 @@ def _hash_nodes(frame: CellGrid, nodes: Array) -> Steps[SpatialHash]:
     return hashed
 
 
-def _batches_of(whole: PairList) -> list[PairList]:
-    pairs = whole.pairs
-    return [whole._replace(pairs=pairs[span]) for span in spans(len(pairs), _PAIRS_PER_STEP)]
-
-
-def _joined(parts: list[PairList]) -> Steps[PairList]:
-    pairs = np.empty(sum(len(each.pairs) for each in parts), PAIR)
-    doors = np.empty(1 + sum(len(each.doors) - 1 for each in parts), np.int32)
-    doors[0] = NOBODY
-    yield from _append(parts, whole := PairList(pairs, doors), np.array([0, 0, 1]))
-    return whole
-
-
-def _append(parts: list[PairList], whole: PairList, ends: Array) -> Steps[None]:
-    for each in parts:
-        yield _WORK_PER_CALL + len(each.pairs) // _PAIRS_PER_WORK_UNIT
-        linking.append_pairs(each, whole, ends)
-
-
-def _end_to_end(parts: list[Array]) -> Steps[Array]:
-    """Some arrays as one, copied a step at a time."""
-    whole = np.empty(sum(map(len, parts)), parts[0].dtype)
-    raw, written = whole.view(np.uint8), 0
-    for part in (each.view(np.uint8) for each in parts):
-        for span in spans(len(part), _BYTES_PER_STEP):
-            yield (size := span.stop - span.start) // _BYTES_PER_WORK_UNIT
-            raw[written : written + size], written = part[span], written + size
-    return whole
-
-
 def _running_total(counts: Array) -> Array:
     return np.concatenate([[0], counts]).cumsum()
-
-
-def _pairs_within_cells(frame: CellGrid, points: Array, weights: Array) -> float:
-    """How many pairs of these weighted points share a cell."""
-    column, row = np.floor(as_pairs(points - frame.origin) * frame.per_metre).T
-    cells = np.unique(row * frame.columns + column, return_inverse=True)[1]
-    return float(np.square(np.bincount(cells, weights)).sum())
