@@ -32,10 +32,11 @@ from footfall.systems.navigation.regions import Region, nearest_in_place, pack
 from footfall.systems.navigation.requests.planner import (
     NO_OTHER_GOALS,
     Planner,
+    Searcher,
     is_reachable,
     new_requests,
 )
-from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_out
+from footfall.systems.navigation.requests.shut_doors import Ways, greedy_searcher, may_be_shut_out
 from footfall.systems.navigation.search.workspace import REQUEST, Answer
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, centre_of, resolve
@@ -81,6 +82,7 @@ class Pathfinder:
 
     _call_lock: CallLock = SIMULATIONS  # for one that reads a simulation's graphs
     _world: World | None = None
+    _door_searcher: Searcher | None = None
 
     def __init__(
         self,
@@ -182,7 +184,8 @@ class Pathfinder:
     def _name_shut_doors(self, paths: list[Path], requests: Array, other_goals: Array) -> None:
         body, planner = self._body, self._planner
         if len(failed := may_be_shut_out(requests)):
-            ways = Ways(body.space, *planner.view.built(), body.rule.keys, planner.ground)
+            self._door_searcher = searcher = self._door_searcher or greedy_searcher()
+            ways = Ways(body.space, *planner.view.built(), body.rule.keys, planner.ground, searcher)
             indexes, numbers, doors = ways.blame(requests, failed, other_goals)
             texts = [reason_text(Reason.SHUT_DOOR, names) for names in doors]
             for index, which in zip(indexes.tolist(), numbers.tolist(), strict=True):

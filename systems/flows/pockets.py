@@ -11,7 +11,7 @@ from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import NO_OBSTACLES, Traveller
 from footfall.systems.navigation.regions import Region
 from footfall.systems.navigation.requests.planner import NO_OTHER_GOALS, new_requests
-from footfall.systems.navigation.requests.shut_doors import Ways
+from footfall.systems.navigation.requests.shut_doors import Ways, greedy_searcher
 from footfall.systems.places import resolve
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.per_agent_geometry import in_effect
@@ -30,6 +30,7 @@ class Pockets:
 
     def __init__(self, world: PluginHost) -> None:
         self._space, self._graphs = world.space, world.get(GraphCache)
+        self._searcher = greedy_searcher()
         self._surveys: dict[int, _Survey] = {}  # by the source's entity
 
     def forget(self, entity: int) -> None:
@@ -76,7 +77,7 @@ class Pockets:
         graphs, rule = self._graphs, body.rule
         view = graphs.view(graphs.sizes.clearance_for(body.radius), rule.profile)
         ground = graphs.grounds.now(Traveller(rule), NO_OBSTACLES)
-        return Ways(self._space, *view.built(), rule.keys, ground)
+        return Ways(self._space, *view.built(), rule.keys, ground, self._searcher)
 
 
 def _are_joined_by_sight(body: Collider, spots: Array) -> bool:

@@ -22,7 +22,7 @@ from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.regions import REGION
 from footfall.systems.navigation.requests.planner import new_requests
-from footfall.systems.navigation.requests.shut_doors import Ways, may_be_shut_out
+from footfall.systems.navigation.requests.shut_doors import Ways, greedy_searcher, may_be_shut_out
 from footfall.systems.navigation.search.workspace import Answer, Job, Requests
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.door_set import flags_of
@@ -48,7 +48,7 @@ class RequestBatcher:
     def __init__(self, world: PluginHost, moves: MoveTable, jams: JamMonitor) -> None:
         self._space, self._agents, self._clock = world.space, world.agents, world.clock
         self._graphs, self._moves, self._jams = world.get(GraphCache), moves, jams
-        self._sleep_mask = world.get(SleepMask)
+        self._sleep_mask, self._door_searcher = world.get(SleepMask), greedy_searcher()
 
     def key_of(self, row: int) -> GraphKey:
         """The graph that serves an agent."""
@@ -178,7 +178,7 @@ class RequestBatcher:
         """Give the reason SHUT_DOOR to those that it holds for, and note which doors."""
         if not all(job.version.doors) and len(failed := may_be_shut_out(requests)):
             built, keys = self._graphs.built(job.key, job.version), job.traveller.rule.keys
-            ways = Ways(self._space, built, job.version, keys, job.ground)
+            ways = Ways(self._space, built, job.version, keys, job.ground, self._door_searcher)
             blame = ways.blame(requests, failed, job.other_goals)
             requests["reason"][blame.indexes] = Reason.SHUT_DOOR
             door_keys = np.array([*map(self._moves.shut_doors.key_for, blame.doors)], np.int64)

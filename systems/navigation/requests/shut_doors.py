@@ -63,6 +63,10 @@ def may_be_shut_out(requests: Array) -> Array:
     return indexes[requests["answer"][indexes] != Answer.PENDING.value] if len(indexes) else indexes
 
 
+def greedy_searcher() -> Searcher:
+    return Searcher(_WEIGHT, 0.0)
+
+
 class Ways:
     """Which ways one kind of traveller has on a graph: as the doors stand, and were all open."""
 
@@ -73,11 +77,13 @@ class Ways:
         version: GraphVersion,
         keys: tuple[str, ...],
         ground: Ground,
+        searcher: Searcher,
     ) -> None:
+        """`searcher` is from `greedy_searcher`, and is only memory to work in."""
         self._space, self._built, self._tables = space, built, version.tables
         self._doors = space.doors_for(keys, version.doors, version.plan)
         self._now = built.unlocked(self._doors, self._tables), ground
-        self._searcher = Searcher(_WEIGHT, 0.0)
+        self._searcher = searcher
 
     def areas_at(self, points: Array, radii: Array | float) -> Array:
         """A label for each point, which it shares with those that can be walked to and back."""
@@ -123,6 +129,8 @@ class Ways:
     def _alike(self, requests: Array, goals: Array) -> tuple[Array, Array]:
         """The first of each set of requests between the same areas, and each one's set."""
         count, radii = len(requests), requests["radius"]
+        if count == 1:
+            return np.zeros(1, np.int64), np.zeros(1, np.int64)
         ends = np.concatenate([requests["start"], requests["goal"]])
         starts, targets = self.areas_at(ends, np.tile(radii, 2)).reshape(2, count)
         places = np.full(count, NOBODY)
