@@ -265,13 +265,13 @@ class BaseLevel:
 
 
 def layout_of(level: BaseLevel) -> Layout:
-    """The level's own parts, to change without checks. After a change of walls, `set_floor`."""
+    """The level's own parts, to change without checks. After changing walls, `forget_floor`."""
     return level._layout
 
 
-def set_floor(level: BaseLevel, floor: BaseGeometry | None) -> None:
-    """Set what `level.walkable` gives. With None it is worked out again."""
-    level._floor = floor
+def forget_floor(level: BaseLevel) -> None:
+    """Have `level.walkable` worked out again."""
+    level._floor = None
 
 
 def map_of(level: BaseLevel) -> MapDetails | None:

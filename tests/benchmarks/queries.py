@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from footfall.game import Level, Pathfinder, Simulation
-from footfall.game.levels.base import set_floor
+from footfall.game.levels.base import forget_floor
 from footfall.game.levels.formats.text_grids import read_queries
 from footfall.systems.navigation.graphs import grid_search
 from tests.benchmarks.harness import GAME_MAPS, benchmark, data, race, rectangles, report, seconds
@@ -153,7 +153,7 @@ def any_angle_times(level, pairs):
 
     def build():
         fresh = level.copy()
-        set_floor(fresh, None)  # merging the walls is part of the work
+        forget_floor(fresh)  # merging the walls is part of the work
         Pathfinder(fresh, radius=0)
 
     built, queried = race(build, lambda: [finder.find(*pair) for pair in pairs], rounds=7)

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.game.levels.base import BaseLevel, layout_of, set_floor
+from footfall.game.levels.base import BaseLevel, layout_of
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.outlines import polygons_of
 
@@ -101,10 +101,9 @@ def level_from_tiles(blocked: Array, scale: float) -> BaseLevel:
     rows, columns = blocked.shape
     level = BaseLevel(columns * scale, rows * scale)
     faces, is_wall = _faces(blocked[::-1], scale)
-    # The faces are valid and do not overlap, so neither checks nor a union are needed.
+    # The faces are valid, so they need no checks. The floor is left to follow from the walls, as
+    # it does in a loaded run: its vertices in another order would round differently.
     layout_of(level).walls.extend(Wall(face) for face in faces[is_wall])
-    floors = faces[~is_wall]
-    set_floor(level, floors[0] if len(floors) == 1 else shapely.MultiPolygon(list(floors)))
     return level
 
 

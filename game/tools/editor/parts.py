@@ -14,7 +14,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Link, Marker
-from footfall.game.levels.base import layout_of, set_floor, within_bounds
+from footfall.game.levels.base import forget_floor, layout_of, within_bounds
 from footfall.game.levels.level import Level
 from footfall.systems.arguments import Shape, as_pair, read_area, read_geometry, show
 
@@ -159,5 +159,5 @@ def _with_items(level: Level, kind: Kind, items: list[Any]) -> Level:
     by_name = {it.name: getattr(it, "place", it) for it in items if kind in _NAMED}
     setattr(layout_of(changed), _LAYOUT_FIELDS[kind], by_name if kind in _NAMED else items)
     if kind == Kind.WALL:
-        set_floor(changed, None)
+        forget_floor(changed)
     return changed

@@ -130,6 +130,20 @@ def test_a_carved_wall_shrinks_and_then_goes(stage, tmp_path):
     assert [wall.shape.area for wall in walls] == pytest.approx([8, 8])
 
 
+def test_a_level_of_tiles_is_dug_alike_after_loading(tmp_path):
+    rows = "########", "#..#...#", "#..#.#.#", "#....#.#", "########"
+    sim = Simulation(Level.from_ascii("\n".join(rows)))
+    sim.spawn_many([(x, y) for x in (1.4, 2.1) for y in (1.4, 2.1, 2.8, 3.5)]).go_to((6.5, 1.5))
+    hashes = set()
+    for each in (*twins(sim, tmp_path), sim):
+        each.run(1)
+        each.carve(box(3, 3, 4, 4))
+        each.remove(each.level.walls[-1])
+        each.run(1)
+        hashes.add(each.state_hash())
+    assert len(hashes) == 1
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
