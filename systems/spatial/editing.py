@@ -1,5 +1,7 @@
 """Edits of the ground. Each gives a new plan, and reworks only the islands near the edit."""
 
+from operator import indexOf
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -10,7 +12,7 @@ from footfall.systems.spatial.cell_grid import padded
 from footfall.systems.spatial.islands import Island, Islands, merged
 from footfall.systems.spatial.level_floor import FLOOR_KINDS, OWN_SORT, FloorEdits, LevelFloor
 from footfall.systems.spatial.outlines import OVERHANG, polygonal, trimmed
-from footfall.systems.spatial.static_geometry import Geometry, Pieces, piece_of, windows_round
+from footfall.systems.spatial.static_geometry import Geometry, piece_of, windows_round
 from footfall.systems.spatial.wall_plan import CarvedWall, WallPlan
 
 
@@ -32,7 +34,7 @@ def without_wall(geometry: Geometry, wall: Wall) -> WallPlan:
         return left.plan
     pieces = [
         Island(trimmed(polygonal(part.shape & reach), bounds), piece_of(each, bounds).sort)
-        for each in Pieces(plan.added).near(reach.bounds)
+        for each in geometry.builder.added_near(plan, reach.bounds)
         for part in left.parts_of(each, reach.bounds)
     ]
     return plan._replace(merged=ground._replace(walls=ground.walls.relaid(window, pieces)))
@@ -46,7 +48,7 @@ def carved(geometry: Geometry, cut: BaseGeometry) -> tuple[WallPlan, list[Wall]]
     plan, ground, builder = geometry.plan, geometry.merged, geometry.builder
     own = _carve_each(geometry, builder.walls.near(cut.bounds, plan.removed), cut)
     is_built_on = ground.walls.touching(cut)
-    added = _carve_each(geometry, Pieces(plan.added).near(cut.bounds) if is_built_on else [], cut)
+    added = _carve_each(geometry, builder.added_near(plan, cut.bounds) if is_built_on else [], cut)
     if not (changed := own | added):
         return plan, []
     if own:
@@ -71,13 +73,12 @@ def without_terrain(geometry: Geometry, patch: Terrain) -> WallPlan:
     if (number := builder.patch_numbers.get(id(patch))) is not None:
         plan = plan._replace(cleared=tuple(sorted((*plan.cleared, number))))
     else:
-        number = [*map(id, plan.laid)].index(id(patch))
+        number = indexOf(map(id, plan.laid), id(patch))
         plan = plan._replace(laid=plan.laid[:number] + plan.laid[number + 1 :])
     islands = geometry.merged.terrain.islands
     window, reach = windows_round(patch.shape, padded(bounds, 2 * OVERHANG))
     if window.area > 0:
-        near = builder.patches.near(reach.bounds, plan.cleared)
-        near += Pieces(plan.laid).near(reach.bounds)
+        near = builder.patches_near(plan, reach.bounds)
         shapes = [trimmed(polygonal(each.shape & reach), bounds) for each in near]
         islands = islands.relaid(window, terrain.visible_parts(near, np.array(shapes, object)))
     return _showing(geometry, plan, islands)

@@ -131,8 +131,10 @@ class Space:
         """How a plan's doors stand now, by its own slots: for bodies, or for sight and sound."""
         if not (door_set := self.door_set_of(plan)).members:
             return ()
-        switches = self._switches if for_bodies else -1 - self.view_version
-        key = door_set, switches, self.store.restores
+        # A door that has gone stands as its namesake does, which may be an automatic one.
+        counts_swings = not for_bodies or door_set is not self.door_set_of(self._state.plan)
+        switches = self.view_version if counts_swings else self._switches
+        key = door_set, for_bodies, counts_swings, switches, self.store.restores
         if (states := self._door_states.get(key)) is None:
             states = door_set.states(self.door_is_open, for_bodies=for_bodies)
             self._door_states[key] = states

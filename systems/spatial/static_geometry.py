@@ -4,9 +4,10 @@ A `WallPlan` says what stands, and its `Geometry` holds the edges that follow fr
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from operator import attrgetter
+from itertools import chain
+from operator import attrgetter, indexOf, is_
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.access import IN_FLIGHT, TerrainProfile
-from footfall.components.level_parts import Layout, Link, Wall
+from footfall.components.level_parts import Layout, Link, Terrain, Wall
 from footfall.components.records import Array
 from footfall.systems.memory_limits import ArrayCache
 from footfall.systems.spatial import islands, terrain
@@ -51,14 +52,35 @@ _FLOOR_FOR = {Blocks.FLIGHT: Blocks.SIGHT, Blocks.SHOTS: Blocks.WALKING}
 class Pieces:
     """Walls or patches, to be found by their bounds."""
 
-    def __init__(self, parts: Sequence[Any]) -> None:
-        shapes = np.fromiter(map(attrgetter("shape"), parts), object, len(parts))
-        self._parts, self._boxes = parts, shapely.bounds(shapes).reshape(-1, 4)
+    def __init__(self, parts: Sequence[Any] = ()) -> None:
+        self._parts, self._boxes = parts, _boxes_of(parts)
+
+    def update(self, parts: Sequence[Any]) -> "Pieces":
+        """Hold these instead. Only those between the first and last difference are measured."""
+        if parts is not (old := self._parts):
+            head = _count_same(old, parts)
+            tail = min(
+                _count_same(reversed(old), reversed(parts)), min(len(old), len(parts)) - head
+            )
+            middle = _boxes_of(parts[head : len(parts) - tail])
+            boxes = np.concatenate([self._boxes[:head], middle, self._boxes[len(old) - tail :]])
+            self._parts, self._boxes = parts, boxes
+        return self
 
     def near(self, box: Box, gone: Sequence[int] = ()) -> list[Any]:
         """Those whose bounds meet `box`, in order, but for those with some numbers."""
         numbers = set(meeting(self._boxes, box)).difference(gone)
         return [self._parts[number] for number in sorted(numbers)]
+
+
+def _boxes_of(parts: Sequence[Any]) -> Array:
+    shapes = np.fromiter(map(attrgetter("shape"), parts), object, len(parts))
+    return np.reshape(shapely.bounds(shapes), (-1, 4))
+
+
+def _count_same(these: Iterable[Any], those: Iterable[Any]) -> int:
+    """How many of the very same objects the two begin with."""
+    return indexOf(chain(map(is_, these, those), [False]), False)
 
 
 def windows_round(shape: BaseGeometry, within: Box) -> tuple[BaseGeometry, BaseGeometry]:
@@ -83,7 +105,8 @@ class GeometryBuilder:
         self.links = tuple(layout.links)
         self._floors = {Blocks.WALKING: LevelFloor(layout, Blocks.WALKING, shape)}
         self._sorts = {(each.see_through, each.hear_through): each for each in layout.walls}
-        self._surface: Surface | None = None  # the latest
+        self._added, self._laid = Pieces(), Pieces()  # the latest
+        self._surface: Surface | None = None  # likewise
         self._unedited: tuple[WallPlan, MergedGround] | None = None  # likewise
 
     @cached_property
@@ -102,6 +125,14 @@ class GeometryBuilder:
     def patch_numbers(self) -> dict[int, int]:
         """By identity, since patches that are alike are equal."""
         return {id(patch): number for number, patch in enumerate(self.layout.terrain)}
+
+    def added_near(self, plan: WallPlan, box: Box) -> list[Wall]:
+        """A plan's added walls whose bounds meet `box`, in order."""
+        return self._added.update(plan.added).near(box)
+
+    def patches_near(self, plan: WallPlan, box: Box) -> list[Terrain]:
+        """A plan's patches whose bounds meet `box`, from the lowest up."""
+        return self.patches.near(box, plan.cleared) + self._laid.update(plan.laid).near(box)
 
     def floor(self, blocks: Blocks) -> LevelFloor:
         """That for one of the `FLOOR_KINDS`. It is the one for walking if no wall differs."""
@@ -288,7 +319,7 @@ class Geometry:
         """The added walls whose bounds meet `box`: as islands, unless one shape is left out."""
         if but_for is None:
             return [each for each in self.merged.walls.near(box) if each.sort.blocks & self._blocks]
-        walls = Pieces(self.plan.added).near(box)
+        walls = self.builder.added_near(self.plan, box)
         return self._parts_near([each for each in walls if each.shape is not but_for], box)
 
     def own_near(self, box: Box) -> list[Wall | Island]:

@@ -6,6 +6,7 @@ import shapely
 from shapely import affinity
 
 from footfall.components.access import ON_FOOT
+from footfall.components.level_parts import Wall
 from footfall.game import Level, Simulation
 from footfall.systems.navigation.graphs import grid
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -14,6 +15,7 @@ from footfall.systems.navigation.graphs.network import pair_lists, sizing
 from footfall.systems.spatial import islands
 from footfall.systems.spatial.hashing import hash_segments
 from footfall.systems.spatial.outlines import Blocks
+from footfall.systems.spatial.static_geometry import Pieces
 from footfall.systems.spatial.terrain import read_values
 from tests.systems.test_repairs import assert_same
 
@@ -155,6 +157,37 @@ def test_any_edit_is_mended_into_the_arrays_of_a_fresh_graph(graph, seed, small_
         fresh = GraphCache(site.space, graph, 0.3).view(radius, ON_FOOT)
         fresh.graph()
         assert_same(view.draft.graph, fresh.draft.graph)
+
+
+def test_a_door_made_one_way_is_mended_into_bands_that_its_threshold_misses(small_parts):
+    sim, shape = Simulation(Level(SIDE, SIDE), graph="grid", cell=0.1), shapely.box(4, 3, 6, 9)
+    view = sim._world.get(GraphCache).view(0.3, ON_FOOT)
+    for way in (None, (0, 1), None):
+        door = sim.add_door("hall", shape, one_way=way)
+        fresh = GraphCache(sim._world.space, "grid", 0.1).view(0.3, ON_FOOT)
+        assert_same(view.graph().patch, fresh.graph().patch)
+        sim.remove(door)
+
+
+def test_an_older_plans_doors_do_not_depend_on_when_they_were_last_asked_for():
+    sim, shape = Simulation(Level(SIDE, SIDE)), shapely.box(4, 4, 5, 5)
+    space, door = sim._world.space, sim.add_door("hut", shape, open=False)
+    older = space.plan
+    sim.remove(door)
+    door = sim.add_door("hut", shape, open=False, automatic=True)
+    space.doors_in(older)
+    door.open()
+    assert space.doors_in(older) == sim.copy()._world.space.doors_in(older)
+
+
+def test_pieces_that_are_updated_are_found_as_new_ones_are():
+    rng, pieces, parts = np.random.default_rng(0), Pieces(), ()
+    walls = [Wall(shapely.box(x, 0, x + 1, 1)) for x in range(8)]
+    for _ in range(200):
+        first, last = sorted(rng.integers(0, len(parts) + 1, 2))
+        parts = *parts[:first], *rng.choice(walls, rng.integers(4)), *parts[last:]
+        expected = [wall for wall in parts if wall in walls[2:5]]
+        assert pieces.update(parts).near((2.5, 0, 4.5, 1)) == expected
 
 
 @pytest.mark.parametrize("seed", range(3))

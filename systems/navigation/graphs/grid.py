@@ -191,7 +191,7 @@ class BuiltGrid(BuiltGraph):
         self._bands, first, seams = [], 0, []
         changes = self.geometry.differences(old.geometry) if old else None
         for number, (rows, cells, is_changed) in enumerate(self._band_rows(changes)):
-            if old is None or is_changed:
+            if old is None or is_changed or self._one_way_near(rows) != old._one_way_near(rows):
                 band = yield from self._build_band(rows, cells)
             else:
                 yield _WORK_PER_BAND + (cells.stop - cells.start) // _COPIED_PER_WORK_UNIT
@@ -218,7 +218,7 @@ class BuiltGrid(BuiltGraph):
             yield _WORK_PER_EDGE * (span.stop - span.start)
             rasterising.block_cells(frame, rows.start, walls[span], radius, free)
         doors = self.geometry.geometry.door_set
-        one_way = np.isin(slots := list(doors.near(box)), self.geometry.one_way["door"])
+        one_way = np.isin(slots := list(doors.near(box)), self._one_way_near(rows))
         sorts, blocked, owners = yield from rasterising.cover_with_doors(
             frame, rows, free, doors.edges, np.array(slots, np.int64), one_way, radius
         )
@@ -228,6 +228,14 @@ class BuiltGrid(BuiltGraph):
         gates = self._gates_among(these + cells.start, those + cells.start, one_way.any())
         yield len(blocked) // _DOOR_CELLS_PER_WORK_UNIT
         return _Band(0, count, blocked + cells.start, owners, gates)
+
+    def _one_way_near(self, rows: slice) -> list[int]:
+        """The slots of the one-way doors that bear on some rows, even if no threshold does."""
+        slots, doors = self.geometry.one_way["door"], self.geometry.geometry.door_set
+        if not len(slots):
+            return []
+        near = cell_grid.meeting(doors.summary["box"][slots], self._box_round(rows))
+        return [slots.item(each) for each in near]
 
     def _box_round(self, rows: slice) -> Box:
         """A box round all the edges that can bear on some rows."""
