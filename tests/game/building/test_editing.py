@@ -1,6 +1,7 @@
 """Doors, links and carving in a running simulation."""
 
 import esper
+import numpy as np
 import pytest
 import shapely
 from shapely import box
@@ -131,13 +132,14 @@ def test_a_carved_wall_shrinks_and_then_goes(stage, tmp_path):
 
 
 def test_a_level_of_tiles_is_dug_alike_after_loading(tmp_path):
-    rows = "########", "#..#...#", "#..#.#.#", "#....#.#", "########"
-    sim = Simulation(Level.from_ascii("\n".join(rows)))
-    sim.spawn_many([(x, y) for x in (1.4, 2.1) for y in (1.4, 2.1, 2.8, 3.5)]).go_to((6.5, 1.5))
+    is_wall = np.random.default_rng(0).random((10, 14)) < 0.15
+    sim = Simulation(Level.from_ascii("\n".join(map("".join, np.where(is_wall, "#", ".")))))
+    starts = np.argwhere(~is_wall[::-1].T) + 0.5
+    sim.spawn_many(starts).go_to(starts[::-1])
     hashes = set()
     for each in (*twins(sim, tmp_path), sim):
         each.run(1)
-        each.carve(box(3, 3, 4, 4))
+        each.carve(box(0, 4.5, 14, 5.5))
         each.remove(each.level.walls[-1])
         each.run(1)
         hashes.add(each.state_hash())
