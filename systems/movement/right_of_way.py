@@ -45,6 +45,7 @@ _STAND_ASIDE_FOR = 1.0  # s after the last has got by
 _SHARES_ACROSS = 0.0, 0.25, 0.5, 0.75, 1.0  # of the room needed, that may lie to the right
 _BREAK_OUT_AFTER, _BREAK_OUT_FOR = 3.0, 1.5  # s
 _UNPINNING = 0.5  # s taken off its pinned time for each that it is not pinned
+_PINNING_AT_REST = 0.75  # s added for each, with no infinite mass beside it
 _SLIM = 0.95  # of a radius, so that a wall that it stands against does not count
 
 
@@ -146,22 +147,33 @@ def update_right_of_way(scene: MovementScene, row: int, wanted: complex, gaps: A
 
 @inline
 def _count_pinned_time(scene: MovementScene, me: Record, winner: int, gaps: Array) -> None:
-    """Count how long it has failed to make way beside an infinite mass, and in time break out.
+    """Count how long it has failed to make way, and in time break out.
 
-    Nobody squeezes past such a body, so one that is wedged by it has to leave the way that it came.
+    One that is wedged where it cannot get through has to leave the way that it came.
     """
-    steering, is_pinned = scene.steering[me.row], False
+    steering, pinning = scene.steering[me.row], 0.0
     if winner == NOBODY and steering.pinned_time == 0.0:
         return
     if winner != NOBODY and length(me.velocity) < _STOPPED_SHARE * me.speed:
-        for rank in range(scene.plans[me.row].count):
-            other = scene.movers[scene.neighbours[me.row, rank]]
-            is_pinned |= gaps[rank] <= _TOUCHING and has_infinite_mass(scene, other)
-    change = scene.dt if is_pinned else -_UNPINNING * scene.dt
-    steering.pinned_time = max(steering.pinned_time + change, 0.0)
-    if is_pinned and steering.pinned_time >= _BREAK_OUT_AFTER:
+        pinning = _pinning_rate(scene, me, scene.movers[winner], gaps)
+    change = pinning if pinning > 0.0 else -_UNPINNING
+    steering.pinned_time = max(steering.pinned_time + change * scene.dt, 0.0)
+    if pinning > 0.0 and steering.pinned_time >= _BREAK_OUT_AFTER:
         steering.heading = -scene.movers[winner].heading
         steering.pinned_time = -_BREAK_OUT_FOR
+
+
+@inline
+def _pinning_rate(scene: MovementScene, me: Record, winner: Record, gaps: Array) -> float:
+    """Pinned time for each second: most beside an infinite mass, which nobody squeezes past."""
+    for rank in range(scene.plans[me.row].count):
+        other = scene.movers[scene.neighbours[me.row, rank]]
+        if gaps[rank] <= _TOUCHING and has_infinite_mass(scene, other):
+            return 1.0
+    is_at_rest = me.is_returning or not me.is_walking
+    if scene.traits[me.model].queues or not is_at_rest:
+        return 0.0
+    return _PINNING_AT_REST if not outweighs(me, winner) and me.speed > 0.0 else 0.0
 
 
 @kernel

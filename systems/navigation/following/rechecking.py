@@ -59,7 +59,7 @@ def changes_from(space: Space, plan: WallPlan) -> Array:
     boxes = space.plan.terrain_differences(plan, space.layout)
     edits = [GeometryChange(ChangeKind.TERRAIN_CHANGED, box) for box in boxes]
     links = space.layout.links if plan.links is None else plan.links
-    is_far_behind = sum(space.plan.serial) - sum(plan.serial) >= _MANY_EDITS
+    is_far_behind = np.abs(np.subtract(space.plan.serial, plan.serial)).sum() >= _MANY_EDITS
     has_lost_one = plan.links != space.plan.links and not set(links) <= set(space.geometry.links)
     kinds = [CLOSED_EARLIER if is_far_behind else CLOSED, OBSTACLE]
     kinds += [UNLINKED] * has_lost_one

@@ -38,6 +38,7 @@ _Regions: TypeAlias = Annotated[Array, REGION]
 
 _SAME_WAY = 0.95  # cosine of the angle between two first legs
 _OTHER_WAY = 1.5  # m between routes
+_LONG_STALL, _SMALL_DETOUR = 10.0, 0.5  # s without progress; m
 _CORNERS_COMPARED = 4
 _MANY = 100  # switches; the count must fit in a byte
 
@@ -167,8 +168,9 @@ class RequestBatcher:
             answers[answers != Answer.BY_SIGHT.value] = Answer.PENDING
         self._blame_shut_doors(job, rows, requests)
         self._moves.reserve_waypoints(int((requests["last"] - requests["first"]).sum()))
+        long_ago = tick - self._clock.ticks_in(_LONG_STALL)
         buffer.written = _take_answers(
-            tables, buffer.waypoints, buffer.written, rows, requests, routes, tick
+            tables, buffer.waypoints, buffer.written, rows, requests, routes, tick, long_ago
         )
         if self._moves.waiting.may_be_any:
             self._sleep_mask.mask()[rows] = False  # those who waited for a way may now have one
@@ -230,6 +232,7 @@ def _take_answers(
     requests: Requests,
     found: travel.Waypoints,
     tick: int,
+    long_ago: int,
 ) -> int:
     """Give agents their answers, copying `found` routes to `waypoints`. Returns its new fill."""
     for index in range(len(rows)):
@@ -248,7 +251,7 @@ def _take_answers(
             for leg in route:
                 waypoints[written], written = leg, written + 1
             _count_switch(waypoints, move, request)
-            _take_route(move, request, tick)
+            _take_route(move, request, tick, long_ago)
     return written
 
 
@@ -291,13 +294,16 @@ def _diverges(start: complex, old: Array, new: Array) -> bool:
 
 
 @kernel
-def _take_route(move: MoveRow, request: Record, tick: int) -> None:
+def _take_route(move: MoveRow, request: Record, tick: int, long_ago: int) -> None:
     """Set an agent walking the route that answers its request."""
     order, route, progress = move.order, move.route, move.progress
     if order.place != NOBODY and not request.ends_short:
         order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
     # A longer route moves the mark to beat with it, so that walking it counts as progress.
-    progress.least_remaining += max(request.length - progress.remaining, 0.0)
+    # For one that has long got nowhere, many small steps of the mark would pass for progress.
+    longer = request.length - progress.remaining
+    if longer > (_SMALL_DETOUR if progress.advanced < long_ago else 0.0):
+        progress.least_remaining += longer
     progress.remaining, order.reason = request.length, request.reason
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
     move.path_request.stage, order.status = Stage.NOTHING, Status.MOVING
