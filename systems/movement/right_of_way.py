@@ -45,7 +45,7 @@ _STAND_ASIDE_FOR = 1.0  # s after the last has got by
 _SHARES_ACROSS = 0.0, 0.25, 0.5, 0.75, 1.0  # of the room needed, that may lie to the right
 _BREAK_OUT_AFTER, _BREAK_OUT_FOR = 3.0, 1.5  # s
 _UNPINNING = 0.5  # s taken off its pinned time for each that it is not pinned
-_PINNING_AT_REST = 0.75  # s added for each, with no infinite mass beside it
+_PINNING_AT_REST, _PINNING_ON_A_MOVE = 0.75, 0.15  # s added for each, with no infinite mass beside it
 _SLIM = 0.95  # of a radius, so that a wall that it stands against does not count
 
 
@@ -170,10 +170,11 @@ def _pinning_rate(scene: MovementScene, me: Record, winner: Record, gaps: Array)
         other = scene.movers[scene.neighbours[me.row, rank]]
         if gaps[rank] <= _TOUCHING and has_infinite_mass(scene, other):
             return 1.0
-    is_at_rest = me.is_returning or not me.is_walking
-    if scene.traits[me.model].queues or not is_at_rest:
+    if scene.traits[me.model].queues or me.speed == 0.0:
         return 0.0
-    return _PINNING_AT_REST if not outweighs(me, winner) and me.speed > 0.0 else 0.0
+    if me.is_walking and not me.is_returning:
+        return _PINNING_ON_A_MOVE
+    return 0.0 if outweighs(me, winner) else _PINNING_AT_REST
 
 
 @kernel
