@@ -37,7 +37,7 @@ from footfall.systems.arguments import parse_wkt
 from footfall.systems.events import UntoldEvents
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.save_file_checks import check_space
-from footfall.systems.spatial.space import WallState
+from footfall.systems.spatial.wall_state import WallState
 
 MAX_ROWS = 5_000_000
 

@@ -45,7 +45,10 @@ _STAND_ASIDE_FOR = 1.0  # s after the last has got by
 _SHARES_ACROSS = 0.0, 0.25, 0.5, 0.75, 1.0  # of the room needed, that may lie to the right
 _BREAK_OUT_AFTER, _BREAK_OUT_FOR = 3.0, 1.5  # s
 _UNPINNING = 0.5  # s taken off its pinned time for each that it is not pinned
-_PINNING_AT_REST, _PINNING_ON_A_MOVE = 0.75, 0.15  # s added for each, with no infinite mass beside it
+_PINNING_AT_REST, _PINNING_ON_A_MOVE = (
+    0.75,
+    0.15,
+)  # s added for each, with no infinite mass beside it
 _SLIM = 0.95  # of a radius, so that a wall that it stands against does not count
 
 

@@ -29,7 +29,8 @@ from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
 from footfall.systems.navigation.search.workspace import MAX_GOALS, Answer
 from footfall.systems.navigation.system import NavigationState
 from footfall.systems.spatial.save_file_checks import check_plan
-from footfall.systems.spatial.space import Space, WallState
+from footfall.systems.spatial.space import Space
+from footfall.systems.spatial.wall_state import WallState
 
 
 def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) -> None:

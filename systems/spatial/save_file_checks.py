@@ -10,8 +10,9 @@ from footfall.systems.spatial.cell_grid import Box, CellGrid, inside
 from footfall.systems.spatial.door_set import DoorSet
 from footfall.systems.spatial.level_floor import FLOOR_KINDS
 from footfall.systems.spatial.obstacles import ObstacleState
-from footfall.systems.spatial.space import CHANGES_KEPT, Space, WallState
+from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.wall_plan import MergedGround, WallPlan
+from footfall.systems.spatial.wall_state import CHANGES_KEPT, WallState
 
 _MOST_CELLS = 1 << 22  # in a spatial hash
 

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.access import MAX_PROFILES, PLAIN, RULE, AccessRules, Rule, TerrainProfile
 from footfall.components.level_parts import Layout, LevelDoor, Link, Terrain, Wall
 from footfall.components.records import POINT, Array
-from footfall.components.store import Resource, Store
-from footfall.components.tables import Rows
+from footfall.components.store import Store
 from footfall.systems.spatial import editing
 from footfall.systems.spatial.cell_grid import Box, padded
 from footfall.systems.spatial.door_set import Doors, DoorSet, flags_of
@@ -35,43 +32,10 @@ from footfall.systems.spatial.terrain import sort_of
 from footfall.systems.spatial.thresholds import WIDEST_GAP, are_allowed
 from footfall.systems.spatial.vectors import POINT_RADIUS
 from footfall.systems.spatial.wall_plan import WallPlan
+from footfall.systems.spatial.wall_state import CHANGES_KEPT, ChangeKind, GeometryChange, WallState
 from footfall.systems.spatial.walls import check_lines, depenetrate_all
 
-CHANGES_KEPT = 64  # a reader further behind than this starts afresh
 _DOOR_STATES_KEPT = 8
-
-
-class ChangeKind(Enum):
-    WALL_ADDED = auto()
-    WALL_REMOVED = auto()
-    DOOR_SHUT = auto()
-    DOOR_OPENED = auto()
-    TERRAIN_DEARER = auto()
-    TERRAIN_CHANGED = auto()  # it may be cheaper too, for some
-    LINK_ADDED = auto()
-    LINK_REMOVED = auto()
-
-
-@dataclass(frozen=True)
-class GeometryChange:
-    what: ChangeKind
-    box: Box
-
-
-@dataclass
-class WallState(Resource, key="walls"):
-    """How the walls and doors stand."""
-
-    plan: WallPlan
-    door_is_open: dict[str, bool]
-    fitted_to: int  # how many edges there were when the plan's frame was chosen
-    version: int = 0  # counts changes
-    changes: list[GeometryChange] = field(default_factory=list)  # the latest
-    swings: int = 0  # of automatic doors, which are no changes to bodies
-
-    def in_use(self, agents: Rows) -> object:
-        latest = [repr(change) for change in self.changes[-1:]]
-        return self.plan.hash_key(), self.fitted_to, self.door_is_open, self.version, latest
 
 
 class Space:

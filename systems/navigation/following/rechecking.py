@@ -14,9 +14,10 @@ from footfall.systems.navigation.orders import WalkArgs, drop_route, has_route, 
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
-from footfall.systems.spatial.space import ChangeKind, GeometryChange, Space
+from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, length, offset_from_segment
 from footfall.systems.spatial.wall_plan import WallPlan
+from footfall.systems.spatial.wall_state import ChangeKind, GeometryChange
 from footfall.systems.spatial.walls import is_on_ground, line_is_clear
 
 # A disc in which something happened.

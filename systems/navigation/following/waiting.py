@@ -11,7 +11,7 @@ from footfall.components.travel import Reason, Status
 from footfall.systems.agents import move_row
 from footfall.systems.jit.compiled import entry
 from footfall.systems.navigation.orders import WalkArgs, end, has_drifted, is_active, request_route
-from footfall.systems.spatial.space import ChangeKind, GeometryChange
+from footfall.systems.spatial.wall_state import ChangeKind, GeometryChange
 
 LOOK_INTERVAL = 0.25  # s between looks at the agents that they are going to
 _CLOSINGS = (

@@ -292,7 +292,7 @@ def _jump_table(grid: GridGraph, one_way: Array) -> Steps[Array]:
     """The JPS+ table, or none if terrain, links or doors make one way better than another."""
     if len(grid.cost) or len(grid.link_nodes) or len(one_way):
         return model.NO_JUMPS
-    jumps = np.zeros((grid.size, model.DIRECTIONS), np.int16)
+    jumps = (yield from allocated(grid.size * model.DIRECTIONS, np.int16)).reshape(grid.size, -1)
     for span in spans(jumps.size, _JUMPS_PER_STEP):
         yield (span.stop - span.start) // _JUMPS_PER_WORK_UNIT
         grid_search.fill_jumps(grid.free, grid.frame.columns, jumps, span.start, span.stop)

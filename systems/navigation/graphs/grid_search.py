@@ -16,7 +16,7 @@ from footfall.components.records import NOBODY, Array, Flags, Floats, SmallInts,
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import DIRECTIONS, Edges, GridGraph, Ground
-from footfall.systems.navigation.graphs.sliced_task import Steps, spans
+from footfall.systems.navigation.graphs.sliced_task import Steps, allocated, spans
 from footfall.systems.spatial.cell_grid import centre_of, column_of, row_of
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.thresholds import are_parted
@@ -175,7 +175,8 @@ def landmark_costs(grid: GridGraph) -> Steps[Array]:
     """The cost from each landmark to each cell. Each is the cell farthest from those before."""
     if len(grid.link_nodes) or grid.size > MAX_LANDMARK_CELLS:  # links undercut it
         return model.NO_LANDMARKS
-    table, costs, nearest = np.zeros((grid.size, model.LANDMARKS)), *np.empty((2, grid.size))
+    table = (yield from allocated(grid.size * model.LANDMARKS, np.float64)).reshape(grid.size, -1)
+    costs, nearest = (yield from allocated(2 * grid.size, np.float64)).reshape(2, -1)
     ring, is_queued = np.zeros(1 << grid.size.bit_length(), np.int32), np.zeros(grid.size, np.bool_)
     queue, steps = np.zeros(1, _QUEUE), np.zeros(DIRECTIONS, model.EDGE)
     start = yield from _cell_in_largest_area(grid)

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from footfall.components.records import Array, touch
+from footfall.components.records import Array
 
 T = TypeVar("T")
 
@@ -61,9 +61,9 @@ def spans(count: int, size: int) -> list[slice]:
 
 
 def allocated(count: int, kind: Any) -> Steps[Array]:
-    """An array to be filled. Fresh memory is slow to get, so it is taken a step at a time."""
+    """An array of zeros. Fresh memory is slow to get, so it is taken a step at a time."""
     array = np.empty(count, kind)
     for span in spans(array.nbytes, _BYTES_PER_STEP):
         yield (span.stop - span.start) // _BYTES_PER_WORK_UNIT
-        touch(array.view(np.uint8)[span])
+        array.view(np.uint8)[span] = 0
     return array
