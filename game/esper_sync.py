@@ -165,6 +165,7 @@ class EsperSync:
     @atomic
     def _take_in_unchecked(self) -> None:
         SIMULATIONS.note_command(self._store)
+        self._store.commands += 1
         with self._esper:
             self._take_in(are_checked=False)
 

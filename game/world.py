@@ -61,6 +61,7 @@ class World:
         self.loaded = LoadedState(self.clock)
         self.user_systems = UserSystems(sim, self.schedule, self.clock, self.loaded)
         self.esper = EsperWorld(store.add_resource(Numbering()), self.user_systems)
+        self.schedule.has_changes = self.esper.changed.__len__
         self.entities = EsperSync(self.esper, store, self.hooks)
         doors = {name: self.entities.create_fixture(Doorway(name)) for name in level.doors}
         self._door_entities = store.add_resource(DoorEntities(doors))

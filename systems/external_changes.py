@@ -48,8 +48,9 @@ def install(world: PluginHost) -> None:
         return obstacles.state.crates or changes.may_any_park()
 
     world.hooks.before_phase.append(changes.apply)
-    world.add_system(changes.free_pinned_bodies, Phase.MOVEMENT, when=may_any_be_pinned)
-    world.add_system(note_parked_bodies, Phase.NAVIGATION, when=changes.may_any_park, is_first=True)
+    add = partial(world.add_system, needs=may_any_be_pinned)
+    add(changes.free_pinned_bodies, Phase.MOVEMENT, when=may_any_be_pinned)
+    add(note_parked_bodies, Phase.NAVIGATION, when=changes.may_any_park, is_first=True)
 
 
 class ExternalChanges:

@@ -112,6 +112,9 @@ class System:
     name: str
     priority: int
     when: Callable[[], object] | None = None  # it is skipped while this gives something false
+    # Whether the world has its feature at all. Only a command or a restore can make this true, so
+    # while there is none, a system for which it is false is not even looked at.
+    needs: Callable[[], object] | None = None
     calls_user_code: bool = False
     resumes: bool = True  # after an exception it is called again, to go on with what is left
     given: Any = None  # a user's function or processor; None for a built-in system
@@ -137,9 +140,13 @@ class Schedule:
 
     def __init__(self, store: Store, take_in_changes: Callable[[], None]) -> None:
         self._store, self._take_in_changes = store, take_in_changes
+        self.has_changes: Callable[[], object] = bool  # that `take_in_changes` has yet to see
+        self.systems: tuple[System, ...] = ()
+        self._needed: list[System] = []  # those that a tick has to look at; empty if that is all
+        self._every: tuple[System, ...] = ()  # as they were when that was made
+        self._commands = -1  # of the store, when the last tick began
         self._cursor = store.add_resource(ScheduleCursor())
         self._left: Iterator[System] | None = None  # in this tick; None between ticks
-        self.systems: tuple[System, ...] = ()
         self.origin = NO_ORIGIN  # of the code that is running
         self.on_removal: list[Callable[[Any], None]] = []  # before users take out their code
 
@@ -178,7 +185,7 @@ class Schedule:
             earlier = names.get(system.priority, ())
             names[system.priority] = (*earlier, system.name)
             system.begun = earlier if system.resumes else names[system.priority]
-        self.systems = tuple(order)
+        self.systems, self._commands = tuple(order), -1
 
     def run(self, dt: float, user_scope: AbstractContextManager[Any]) -> None:
         """Run what is left of a tick, which is usually all of it.
@@ -187,9 +194,7 @@ class Schedule:
         costs as much as a phase.
         """
         cursor, origin, may_have_changed, is_in_scope = self._cursor, self.origin, True, False
-        if (left := self._left) is None:
-            rest = self.systems if cursor.priority is None else self._yet_to_run(cursor.priority)
-            left = self._left = iter(rest)
+        left = self._left or self._begin()
         try:
             for system in left:
                 if may_have_changed and system.takes_in_changes:
@@ -206,11 +211,15 @@ class Schedule:
                 began = perf_counter()
                 system.run(dt)
                 system.seconds = perf_counter() - began
+                if system.calls_user_code and self._needed:
+                    self._fill_in(system)
             self._left, cursor.priority, cursor.begun, cursor.added = None, None, (), ()
         except BaseException as error:
             if system.priority > Phase.CLOCK:  # after that, only commands write to the tables
                 self._store.note_failure(error)
             cursor.priority, cursor.begun = system.priority, system.begun
+            self._commands = -1
+            self._fill_in(system)
             self._left = chain([system] * system.resumes, list(left))
             raise
         finally:
@@ -225,7 +234,25 @@ class Schedule:
 
     def forget_tick(self) -> None:
         """After a restore: only the cursor now says how far a tick had got."""
-        self._left = None
+        self._left, self._commands = None, -1
+
+    def _begin(self) -> Iterator[System]:
+        """List a tick's systems: only the needed ones, if no command has come since the last."""
+        if self._store.commands != self._commands or self.has_changes():
+            priority, self._needed, self._commands = self._cursor.priority, [], self._store.commands
+            self._left = iter(self.systems if priority is None else self._yet_to_run(priority))
+            return self._left
+        if not self._needed:
+            self._needed = [it for it in self.systems if it.needs is None or it.needs()]
+            self._every = self.systems
+        self._left = iter(self._needed)
+        return self._left
+
+    def _fill_in(self, system: System) -> None:
+        """After a command, have a tick of only the needed systems go on with all the rest."""
+        if (self._store.commands != self._commands or self.has_changes()) and self._needed:
+            short, every, self._needed, self._commands = self._needed, self._every, [], -1
+            short[short.index(system) + 1 :] = every[every.index(system) + 1 :]
 
     def _yet_to_run(self, priority: int) -> list[System]:
         """The systems that the cursor has not passed."""

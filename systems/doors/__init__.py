@@ -3,6 +3,8 @@
 Movement holds bodies at thresholds, and searches know which way a door leads.
 """
 
+from functools import partial
+
 from footfall.components.body import bodies_of
 from footfall.components.doors import DoorTimes
 from footfall.components.travel import travel_of
@@ -24,7 +26,10 @@ def install(world: PluginHost) -> None:
         walkers = travel_of(world.agents), bodies_of(world.agents).at
         mend_routes(*walkers, routes.waypoints, space.geometry.one_way, world.clock.tick)
 
-    add = world.add_system
+    def has_rules() -> int:
+        return len(space.geometry.thresholds) + len(times.shuts_in)
+
+    add = partial(world.add_system, needs=has_rules)
     add(mend, Phase.NAVIGATION, is_first=True, when=lambda: len(space.geometry.one_way))
     add(meter.give_passes, Phase.MOVEMENT, is_first=True, when=meter.has_caps)
     add(meter.note_crossings, Phase.MOVEMENT, when=meter.has_candidates)

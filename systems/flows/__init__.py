@@ -59,10 +59,14 @@ def install(world: PluginHost) -> None:
     def is_counting() -> object:
         return state.sinks or state.counters
 
-    world.add_system(partial(clear_sources, world), Phase.NAVIGATION, when=lambda: state.sources)
-    world.add_system(note_starts, Phase.MOVEMENT, when=is_counting, is_first=True)
-    world.add_system(count_and_take, Phase.MOVEMENT, when=is_counting)
-    add = partial(world.add_system, calls_user_code=True)
+    def has_any() -> object:
+        return state.sources or is_counting() or state.taken
+
+    add = partial(world.add_system, needs=has_any)
+    add(partial(clear_sources, world), Phase.NAVIGATION, when=lambda: state.sources)
+    add(note_starts, Phase.MOVEMENT, when=is_counting, is_first=True)
+    add(count_and_take, Phase.MOVEMENT, when=is_counting)
+    add = partial(add, calls_user_code=True)
     add(spawn, Phase.SPAWNING, when=lambda: state.sources or state.sinks, resumes=False)
     add(lambda dt: remove_taken(world), Phase.CLEANUP, when=lambda: state.sinks or state.taken)
     world.hooks.on_removed[FlowEntity].append(forget)

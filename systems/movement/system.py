@@ -53,7 +53,7 @@ class MovementSystem:
         self._sleep_mask, self._models = world.get(SleepMask), world.get(WalkingModels)
         self._before_substep = world.hooks.before_substep
         self._seen: CollisionWorld | None = None  # in the last scene
-        self._has_terrain_speeds = False  # in that
+        self._has_terrain_speeds = self._has_links = False  # in that
         self._allocate(0)
 
     def update(self, dt: float) -> None:
@@ -69,7 +69,7 @@ class MovementSystem:
             self._move_in_stages(scene)
         else:
             run_stages(scene, _EVERY_STAGE, self._scratch[0], 0, agents.size)
-        if space.geometry.links and len(ready := agents.column(_AT_LINK).nonzero()[0]):
+        if self._has_links and len(ready := agents.column(_AT_LINK).nonzero()[0]):
             waited = np.lexsort((scene.bodies.entities[ready], agents[PROGRESS]["advanced"][ready]))
             if take_links(scene, ready[waited]):  # whoever has waited longest first
                 scene.steering["nearest_gap"] = 0  # anyone may have a new neighbour
@@ -130,6 +130,7 @@ class MovementSystem:
         scene: MovementScene = new_named_tuple(MovementScene, fields)
         if seen is None or world.walls is not seen.walls:
             scene.free_discs["radius"], self._has_terrain_speeds = 0, self._space.has_terrain_speeds
+            self._has_links = len(self._space.geometry.links) > 0
         self._seen = world
         return scene
 

@@ -18,8 +18,9 @@ def install(world: PluginHost) -> None:
     world.provide(VisionFilters(world))
 
     def has_work() -> object:
-        is_loud = state.noises or len(state.heard[0]) or space.acoustics.is_busy()
-        return is_loud or agents.has_any(Vision) or len(state.looked)
+        if agents.has_any(Vision) or len(state.looked):
+            return True
+        return state.noises or len(state.heard[0]) or space.acoustics.is_busy()
 
     def forget(memory: Table, entity: int, row: int) -> None:
         if entity in agents.row_of:
@@ -29,7 +30,7 @@ def install(world: PluginHost) -> None:
         observers, sightings = system.changes(visible=visible)
         return event_rows(observers, sightings["entity"], sightings["at"])
 
-    world.add_system(system.update, Phase.PERCEPTION, when=has_work)
+    world.add_system(system.update, Phase.PERCEPTION, when=has_work, needs=has_work)
     world.add_event(EventKind("spotted", partial(changes_in_sight, True)))
     world.add_event(EventKind("lost", partial(changes_in_sight, False)))
     world.add_event(EventKind("heard", lambda: event_rows(state.heard[0], None, state.heard[1])))

@@ -21,7 +21,11 @@ from footfall.systems.services.system import ServiceSystem
 def install(world: PluginHost) -> None:
     system, hooks = world.provide(ServiceSystem(world)), world.hooks
     services = world.resource(Services)
-    world.add_system(system.update, Phase.SCRIPTS, when=lambda: services.by_entity)
+
+    def has_any() -> object:
+        return services.by_entity
+
+    world.add_system(system.update, Phase.SCRIPTS, when=has_any, needs=has_any)
     world.get(ActionTable).on_remove[ActionKind.USE] = system.note_departure
     hooks.on_removed[ServiceEntity].append(lambda entity, _: system.remove(entity))
     hooks.after_load.append(lambda: _check_loaded(world, services))

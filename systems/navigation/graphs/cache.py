@@ -178,7 +178,9 @@ class GraphCache:
         """Whether no graph has a build, a repair or a table to be worked on."""
         for progress in self.versions.live.values():
             version = progress.version
-            if version is None or version.plan != plan or self._wants_tables(version):
+            if version is None or (version.plan is not plan and version.plan != plan):
+                return False
+            if version.tables != ALL_TABLES and self._wants_tables(version):
                 return False
         return True
 
