@@ -173,7 +173,7 @@ def _pinning_rate(scene: MovementScene, me: Record, winner: Record, gaps: Array)
         other = scene.movers[scene.neighbours[me.row, rank]]
         if gaps[rank] <= _TOUCHING and has_infinite_mass(scene, other):
             return 1.0
-    if scene.traits[me.model].queues or me.speed == 0.0:
+    if scene.traits[me.model].queues or me.speed == 0.0 or me.leader != NOBODY:
         return 0.0
     if me.is_walking and not me.is_returning:
         return _PINNING_ON_A_MOVE

@@ -62,6 +62,8 @@ def spans(count: int, size: int) -> list[slice]:
 
 def allocated(count: int, kind: Any) -> Steps[Array]:
     """An array of zeros. Fresh memory is slow to get, so it is taken a step at a time."""
+    if count * np.dtype(kind).itemsize <= _BYTES_PER_STEP:  # the process has so little to hand
+        return np.zeros(count, kind)
     array = np.empty(count, kind)
     for span in spans(array.nbytes, _BYTES_PER_STEP):
         yield (span.stop - span.start) // _BYTES_PER_WORK_UNIT
