@@ -21,6 +21,7 @@ def public_members():
                     yield f"{kind.__name__}.{name}="
 
 
+@pytest.mark.slow
 def test_random_calls_reach_everything_and_break_no_rule():
     """One test, since parallel workers would each run a fixture shared by two."""
     reports = list(campaign(0, 20_000 // CALLS_A_SEED, checked=True))

@@ -243,6 +243,7 @@ def test_newer_oversized_foreign_and_missing_files_say_so(sim, path):
         sim.save(path / "inside")
 
 
+@pytest.mark.slow
 def test_a_file_with_a_wrong_value_is_refused_or_runs_within_bounds(tmp_path):
     command = [sys.executable, "-m", tampering.__name__, tmp_path, "0", "300"]
     checked = os.environ | {"FOOTFALL_CHECKED": "1"}
