@@ -33,6 +33,7 @@ from footfall.systems.spatial.dear_ground import cost_at, dearest_along, has_ter
 from footfall.systems.spatial.per_agent_geometry import OwnGround, ground_under
 from footfall.systems.spatial.vectors import POINT_RADIUS, capped, clamped, cross, dot, length, unit
 
+_FALLS_OUT_AFTER = 60.0  # s without progress, among others
 _SLOWEST, _SLOWEST_IN_A_LANE, _MOST_ASIDE = 0.2, 0.85, 0.8  # of the formation's pace
 _ASIDE_PER_METRE = 0.5  # m/s for each metre to its next waypoint, so that it homes in on that
 _CLEAR_AHEAD = 8.0  # radii of free ground that a place in the formation needs in front of it ...
@@ -141,6 +142,8 @@ def _velocity(walk: WalkArgs, march: March, body: BodyRow, move: MoveRow, row: i
         aside = 0j
     if (speed < pace or has_room) and dot(body.velocity, way) > 0.5 * _SLOWEST * pace:
         progress.blocked_time = 0.0  # it is slow, or going the long way, on purpose
+    if (walk.tick - progress.advanced) * walk.dt > _FALLS_OUT_AFTER and walk.steering[row].crowded:
+        move.order.in_formation = False  # on its own it gets through, or gives up
     speed = min(max(speed, least), length(progress.wanted))
     aside = capped(aside * GAIN, min(_MOST_ASIDE * pace, _ASIDE_PER_METRE * ahead))
     return capped(way * speed + aside, body.speed)

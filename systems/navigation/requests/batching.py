@@ -300,9 +300,9 @@ def _take_route(move: MoveRow, request: Record, tick: int, long_ago: int) -> Non
     if order.place != NOBODY and not request.ends_short:
         order.goal = route.planned_goal = route.end_goal = request.end  # the choice is made
     # A longer route moves the mark to beat with it, so that walking it counts as progress.
-    # For one that has long got nowhere, many small steps of the mark would pass for progress.
+    # If it is stalled, or held to a formation, many small steps of that would pass for progress.
     longer = request.length - progress.remaining
-    if longer > (_SMALL_DETOUR if progress.advanced < long_ago else 0.0):
+    if longer > (_SMALL_DETOUR if progress.advanced < long_ago or order.in_formation else 0.0):
         progress.least_remaining += longer
     progress.remaining, order.reason = request.length, request.reason
     route.first, route.cursor, route.last = request.first, request.first + 1, request.last
