@@ -32,6 +32,7 @@ from footfall.systems.spatial.jam_map import NO_JAMS
 from footfall.systems.spatial.space import Space
 
 _WEIGHT = 2.0  # of the heuristic: any fair route will do, so the search may be greedy
+_WEIGHT_ON_A_GRID = 8.0  # where it has far more nodes to go through
 _GRAZE = 1e-4  # m by which a body has to overlap a door, since routes touch the walls beside it
 _CLEAR = 1.01  # radii from a door at which a body surely fits in front of it
 _QUESTION = ["start", "goal", "radius", "first_other", "last_other"]
@@ -105,7 +106,8 @@ class Ways:
         trials, slack = new_requests(len(firsts)), failed["slack"][firsts]
         trials[_QUESTION] = failed[firsts][_QUESTION]
         trials["slack"] = np.where(np.isfinite(slack), slack, 0.0)
-        self._fitted(*self._if_open, True)
+        search = self._fitted(*self._if_open, True)
+        search.state["weight"] = _WEIGHT_ON_A_GRID if self._if_open[0].cell_size else _WEIGHT
         self._searcher.run(*self._if_open, trials, goals, NO_BUDGET)
         doors = self._doors_on(trials, self._searcher.waypoints.copy())
         has_any = np.array([len(names) > 0 for names in doors])[numbers]
