@@ -1,6 +1,7 @@
 """Array components: ordinary esper components whose numbers live in a simulation's tables."""
 
 import copy
+from collections.abc import Iterable, Sequence
 from inspect import Parameter, Signature, get_annotations
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
@@ -353,3 +354,24 @@ def detach(component: object) -> None:
     """Have an array component take its values back, so that it never shows a reused row."""
     if isinstance(component, Columns):
         component._detach()
+
+
+def bind_all(components: Iterable[Columns], home: Rows, rows: Iterable[int]) -> None:
+    """`bind` for components that are filed under their own class."""
+    for component, row in zip(components, rows, strict=True):
+        component._home, component._row, component._kind = home, row, type(component)
+
+
+def detach_all(components: Sequence[Any], home: Rows, rows: Array) -> None:
+    """`detach` for components of one class and key, which reads each table once for all."""
+    if not isinstance(first := components[0], Columns):
+        return
+    if type(first)._detach is not Columns._detach or len(components) == 1:
+        for component in components:
+            component._detach()
+        return
+    for component in components:
+        component._own, component._home = component._own.copy(), None
+    for declared, names in first._kind._tables.items():
+        for component, values in zip(components, home[declared][rows].tolist(), strict=True):
+            component._own.update(zip(names, values, strict=True))

@@ -1,7 +1,7 @@
 """Tables with a row for each entity."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
@@ -167,12 +167,30 @@ class Rows:
         self._note_change()
         return row
 
-    def release(self, entity: int) -> None:
-        """Blank an entity's row in every table, and free it."""
-        row, self._everyone = self.row_of.pop(entity), None
+    def take_all(self, entities: Sequence[int]) -> Array:
+        """`take` for many, whose rows have been reserved."""
+        rows = [heapq.heappop(self._free) for _ in entities]
+        self.row_of.update(zip(entities, rows, strict=True))
+        taken = np.array(rows, np.int64)
+        self[ENTITIES][taken], self._everyone = entities, None
+        self._note_change()
+        return taken
+
+    def release(self, *entities: int) -> None:
+        """Blank entities' rows in every table, and free them."""
+        rows, self._everyone = list(map(self.row_of.pop, entities)), None
+        index = rows[0] if len(rows) == 1 else np.array(rows, np.int64)  # a plain one is quicker
         for declared, cells in self._cells.items():
-            cells[row] = self._blanks[declared]
-        heapq.heappush(self._free, row)
+            cells[index] = self._blanks[declared]
+        for row in rows:
+            heapq.heappush(self._free, row)
+        self._note_change()
+
+    def repeat(self, row: int, rows: Array) -> None:
+        """Give other rows what one holds in every table, and leave them their own entities."""
+        for declared, cells in self._cells.items():
+            if declared is not ENTITIES:
+                cells[rows] = cells[row]
         self._note_change()
 
     def clear(self, declared: Table, row: int) -> None:

@@ -5,6 +5,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.events import Event
 from footfall.game.handles.groups import Group
 from footfall.game.handles.moves import Move, MoveStatus
+from footfall.game.handles.things import Thing, Things
 from footfall.game.levels.level import Level
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus
 from footfall.game.recording.reading import Recording
@@ -31,6 +32,8 @@ __all__ = [
     "Pathfinder",
     "Recording",
     "Simulation",
+    "Thing",
+    "Things",
     "learning_env",
     "nearest",
     "run_scenario",

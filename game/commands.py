@@ -23,6 +23,7 @@ from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.services import Service
 from footfall.game.handles.spawning import check_newcomers, left_out_of, spawn_agents
+from footfall.game.handles.things import Thing, Things, place_things, thing_of, things_in
 from footfall.game.pathfinder import read_radius
 from footfall.game.scripts.scheduler import Scheduler, SourceScript, check_script
 from footfall.game.world import World
@@ -37,7 +38,7 @@ from footfall.systems.placement import free_spots
 from footfall.systems.places import Place, area_of
 
 MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Obstacle | Source | Sink | Counter | Service | Fixture
+Removable = Agent | Group | Thing | Things | Obstacle | Source | Sink | Counter | Service | Fixture
 
 
 @atomic_members
@@ -94,6 +95,20 @@ class Commands(Building):
         world, spots = self._world, arguments.read_points(points, "points")
         body = _body_arguments(radius, speed, acceleration, mass, turn_rate, layer, avoids)
         return group_of(world, spawn_agents(world, spots, components, body, facing, copies=True))
+
+    def place(self, point: PointLike, *components: Any) -> Thing:
+        """Add a thing with the given components. It blocks nothing, and moves by a `Velocity`."""
+        world, points = self._world, np.array([arguments.read_point(point, "point")])
+        rows = place_things(world, points, components, copies=False)
+        return thing_of(world, world.store.others[ENTITIES].item(rows.item()))
+
+    def place_many(self, points: Sequence[PointLike] | Array, *components: Any) -> Things:
+        """Add a thing at each point, each with its own copy of the components.
+
+        The fields of a `Columns` take one value for all or one each.
+        """
+        world, spots = self._world, arguments.read_points(points, "points")
+        return things_in(world, place_things(world, spots, components, copies=True))
 
     def random_points(
         self,
@@ -206,12 +221,12 @@ class Commands(Building):
         return services.add_service(self._world, places, line)
 
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
-        """Take out an agent, a group, a list of things, or anything that an `add_` method gave.
+        """Take out agents, things, anything that an `add_` method gave, or a list of those.
 
-        A level's own parts go too, a marker by its name. An agent may be removed twice.
+        A level's own parts go too, a marker by its name. An agent or a thing may be removed twice.
         """
         (world := self._world).command()
-        is_one = isinstance(thing, Agent | Group | str | bytes) or not np.iterable(thing)
+        is_one = isinstance(thing, Agent | Group | Things | str | bytes) or not np.iterable(thing)
         things: list[Any] = [thing] if is_one else list(thing)  # type: ignore[arg-type]
         fixtures = [each for each in things if isinstance(each, Fixture)]
         others = (each for each in things if not isinstance(each, Fixture))
@@ -227,9 +242,9 @@ class Commands(Building):
 
 def _entities_to_remove(world: World, thing: Any) -> list[int]:
     """Raise unless a thing can be taken out of this world, and give the entities that go."""
-    if isinstance(thing, Group) and belongs_to(world, thing):
+    if isinstance(thing, Group | Things) and belongs_to(world, thing):
         return list(thing.entities.tolist())
-    if isinstance(thing, Agent) and belongs_to(world, thing):
+    if isinstance(thing, Agent | Thing) and belongs_to(world, thing):
         return [thing.entity] * thing.alive
     if isinstance(thing, Obstacle | FlowHandle) and belongs_to(world, thing) and is_there(thing):
         return [thing.entity]

@@ -1,6 +1,7 @@
 """Keeps the store in step with esper, and checks which components an entity may be given."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -50,6 +51,31 @@ class EsperSync:
         with self._esper:
             rows = [self._create_agent(self._store.agents, each) for each in extras]
         self._announce_changes(list(self._esper.changed))
+        return rows
+
+    def create_others(
+        self, blank: Sequence[type[Columns]], given: Sequence[Any], copies: Sequence[Sequence[Any]]
+    ) -> Array:
+        """Make an entity that is no agent for each set of copies of checked components.
+
+        Each also has a component of the `blank` classes, for the caller to fill in. Returns their
+        rows, which have been reserved. The first goes the usual way, and the rest copy its row.
+        """
+        self._esper.check_can_number(len(copies))
+        if not copies:
+            return np.zeros(0, np.int64)
+        home, places = self._store.others, _last_of_each_role(given)
+        with self._esper:
+            first = esper.create_entity(*(it() for it in blank), *(copies[0][at] for at in places))
+            self._take_in(are_checked=True)
+            rows = np.array([home.row_of[first]])
+            if len(copies) > 1:
+                by_class = {type(given[at]): [each[at] for each in copies[1:]] for at in places}
+                rows = np.append(rows, self._create_like(first, len(copies) - 1, by_class))
+        for component in (given[at] for at in places if isinstance(given[at], Columns)):
+            for name, values in columns.values_of(component).items():
+                if isinstance(values, np.ndarray):
+                    home.column(columns.fields_of(type(component))[name].column)[rows] = values
         return rows
 
     def create_fixture(self, component: object) -> int:
@@ -172,14 +198,14 @@ class EsperSync:
     def _take_in(self, are_checked: bool) -> None:
         """Bring the store up to date with each entity that has changed."""
         self._store.before_change()
-        self._stamp, world, errors, staying = object(), self._esper, [], []
+        self._stamp, world, errors = object(), self._esper, []
+        staying, gone = list[int](), list[int]()
         for entity in sorted(map(int, world.changed)):
-            if world.exists(entity):
-                staying.append(entity)
-            else:  # first, so that newcomers can have their rows
-                self._release(entity)
-                if not are_checked:
-                    world.forget(entity)
+            (staying if world.exists(entity) else gone).append(entity)
+        if gone:
+            self._release(gone)  # first, so that newcomers can have their rows
+        for entity in () if are_checked else gone:
+            world.forget(entity)
         if len(staying) > 1:
             self._reserve_rows(staying)
         for entity in staying:
@@ -218,6 +244,23 @@ class EsperSync:
         held[Velocity], held[Intent] = velocity, intent
         return row
 
+    def _create_like(self, model: int, count: int, by_class: dict[type, list[Any]]) -> Array:
+        """Make entities whose rows are copies of another's, with these components or blank ones."""
+        home, keys = self._store.others, list(self.held[model])
+        for key in keys:
+            if key not in by_class:
+                by_class[key] = [new_attached(key, home, 0) for _ in range(count)]
+        sets = zip(*(by_class[key] for key in keys), strict=True)
+        held = [dict(zip(keys, each, strict=True)) for each in sets]
+        entities = self._esper.create_all(held)
+        self.held.update(zip(entities, held, strict=True))
+        home.repeat(home.row_of[model], rows := home.take_all(entities))
+        home[GENERATIONS][rows] = np.arange(self.generation + 1, self.generation + 1 + count)
+        self.generation += count
+        for key in (key for key in keys if issubclass(key, Columns)):
+            columns.bind_all(by_class[key], home, rows.tolist())
+        return rows
+
     def _reserve_rows(self, entities: list[int]) -> None:
         """Grow the tables once for all the new entities, rather than a row at a time."""
         new = [entity for entity in entities if entity not in self.held]
@@ -238,7 +281,7 @@ class EsperSync:
         now, store = self._esper.components_of(entity), self._store
         home = store.agents if is_an_agent(now) else store.others
         if entity not in home.row_of:
-            self._release(entity)
+            self._release([entity] * (entity in self.held))
             self._take_row(home, entity)
         held = self.held[entity] = self.held.get(entity, {}).copy()
         for kind in (Velocity, Intent) if home is store.agents else ():
@@ -277,19 +320,34 @@ class EsperSync:
         for declared in tables:
             home.clear(declared, row)
 
-    def _release(self, entity: int) -> None:
-        """Free an entity's row, if it has one."""
-        if entity not in self.held:
-            return
-        home = self._store.rows_of(entity)
-        row = home.row_of[entity]
-        for hook in self._hooks.on_agent_removed if home is self._store.agents else ():
-            hook(entity, row)
-        for key, component in self.held.pop(entity).items():
-            for hook in self._hooks.on_removed.get(key, ()):
+    def _release(self, entities: list[int]) -> None:
+        """Free the rows of those that have one. Things may go by the thousand, so as a batch."""
+        agents, others = self._store.agents, self._store.others
+        for entity in filter(agents.row_of.__contains__, entities):
+            row = agents.row_of[entity]
+            for hook in self._hooks.on_agent_removed:
                 hook(entity, row)
-            columns.detach(component)
-        home.release(entity)
+            for key, component in self.held.pop(entity).items():
+                for hook in self._hooks.on_removed.get(key, ()):
+                    hook(entity, row)
+                columns.detach(component)
+            agents.release(entity)
+        if leaving := list(filter(others.row_of.__contains__, entities)):
+            self._release_others(leaving)
+
+    def _release_others(self, entities: list[int]) -> None:
+        home, alike = self._store.others, defaultdict[tuple[type, ...], list[int]](list)
+        for entity in entities:
+            alike[*self.held[entity], *map(type, self.held[entity].values())].append(entity)
+        for some in alike.values():
+            rows, keys = list(map(home.row_of.__getitem__, some)), self.held[some[0]]
+            for hook in (hook for key in keys for hook in self._hooks.on_removed.get(key, ())):
+                for entity, row in zip(some, rows, strict=True):
+                    hook(entity, row)
+            held, index = list(map(self.held.pop, some)), np.array(rows)
+            for key in keys:
+                columns.detach_all([each[key] for each in held], home, index)
+        home.release(*entities)
 
 
 def _marks_of_essentials(agents: Rows) -> list[Array]:
@@ -302,8 +360,20 @@ def is_an_agent(keys: Iterable[type]) -> bool:
     return Position in roles and Body in roles
 
 
+def _last_of_each_role(components: Sequence[Any]) -> list[int]:
+    """The places of those that one entity would keep, since a later one replaces an earlier."""
+    return list({role_of(type(each)): at for at, each in enumerate(components)}.values())
+
+
 def check_components(hooks: Hooks, components: Sequence[Any]) -> None:
     """Raise unless agents may be given these."""
+    check_are_components(components)
+    for check in hooks.check_components:
+        check(components)
+
+
+def check_are_components(components: Sequence[Any]) -> None:
+    """Raise unless entities may be given these."""
     for each in components:
         if isinstance(each, type):
             name = each.__name__
@@ -312,8 +382,6 @@ def check_components(hooks: Hooks, components: Sequence[Any]) -> None:
             problem = f"{brief(each)} is not a component; give radius= and speed= by name"
             raise FootfallError(problem)
         _check_is_not_engine_made(each)
-    for check in hooks.check_components:
-        check(components)
 
 
 def check_change(hooks: Hooks, before: Mapping[type, Any], after: Mapping[type, Any]) -> None:

@@ -7,7 +7,7 @@ that watch what esper does to them. This is the only module that uses esper's pr
 
 import itertools
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -15,6 +15,7 @@ from typing import Annotated, Any
 import esper
 
 from footfall.components.atomic import SIMULATIONS
+from footfall.components.errors import FootfallError
 from footfall.components.records import Bounds
 from footfall.components.store import Resource
 from footfall.game.user_systems import UserSystems
@@ -106,6 +107,23 @@ class EsperWorld:
         self._entities[entity] = {}
         esper.add_component(entity, component)
         return entity
+
+    def create_all(self, held: Sequence[dict[type, Any]]) -> range:
+        """Make an entity for each set of components, all of the same classes, without noting it."""
+        first = self._numbering.next_entity
+        entities, self._numbering.next_entity = range(first, first + len(held)), first + len(held)
+        self._entities.update(zip(entities, map(dict, held), strict=True))
+        for key in held[0]:
+            if key not in self._index:
+                self._index[key] = set()
+            self._index[key].update(entities)
+        esper.clear_cache()
+        return entities
+
+    def check_can_number(self, count: int) -> None:
+        """Raise unless so many more entities can have numbers, since none is used twice."""
+        if self._numbering.next_entity + count > FIRST_FIXTURE:
+            raise FootfallError(f"a run can make {FIRST_FIXTURE - 1:,} agents and things in all")
 
     def delete(self, entity: int) -> None:
         esper._dead_entities.discard(entity)

@@ -5,13 +5,23 @@ from functools import cache
 from importlib import import_module
 
 from footfall.game import queries
-from footfall.game.handles import actions, agents, flows, rooms, services, walls
+from footfall.game.handles import actions, agents, flows, rooms, services, things, walls
 from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
-from footfall.systems import doors, external_changes, input, looks, movement, navigation, perception
+from footfall.systems import (
+    doors,
+    external_changes,
+    input,
+    looks,
+    movement,
+    navigation,
+    perception,
+    teams,
+)
 from footfall.systems import flows as flow_systems
 from footfall.systems import services as service_systems
+from footfall.systems import things as thing_systems
 from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import pedestrians
@@ -28,7 +38,9 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     movement.install,
     pedestrians.install,
     doors.install,
+    teams.install,
     external_changes.install,
+    thing_systems.install,
     flow_systems.install,
     input.install,
     looks.install,
@@ -42,9 +54,16 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     expectations.install,
     flows.install,
     services.install,
+    things.install,
     walls.install,
     rooms.install,
     queries.install,
+)
+# Their kernels are compiled by the call that first needs them.
+_COMPILED_WHEN_USED = (
+    disconnection,
+    raycast,
+    thing_systems,
 )
 # `np.unique` and the checks on memory import these when first used, which would stall that tick.
 _LAZY_MODULES = "numpy.ma", "psutil"
@@ -59,7 +78,7 @@ def precompile(kind: GraphKind) -> None:
     """
     for name in _LAZY_MODULES:
         import_module(name)
-    unused = [raycast.__name__, disconnection.__name__]  # queries compile them when first made
+    unused = [each.__name__ for each in _COMPILED_WHEN_USED]
     unused += [grid.__name__, grid_search.__name__] * (kind != GraphKind.GRID)
     unused += [node_sources.__name__] * (kind not in (GraphKind.QUADTREE, GraphKind.ROOMS))
     builds = (each for each in BUILDS if each.form is not GridGraph or kind == GraphKind.GRID)

@@ -14,6 +14,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
+from footfall.components.things import ThingEntity
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
 from footfall.game.handles.drawing import Drawing
@@ -24,6 +25,7 @@ from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.handles.rooms import Room, Rooms
 from footfall.game.handles.services import Service
+from footfall.game.handles.things import Thing, Things, live_things, thing_of
 from footfall.game.levels.base import warn_on_edit
 from footfall.game.levels.level import Level, renderers
 from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius, would_block
@@ -88,6 +90,17 @@ class Queries:
     def group(self, *kinds: type, without: type | Sequence[type] = ()) -> Group:
         """A live `Group` of the agents that have all of `kinds`, and none of `without`."""
         return live_group(self._world, read_kinds(kinds), read_kinds(without))
+
+    def thing(self, entity: int) -> Thing:
+        """The handle for a thing's esper entity."""
+        number = self._entity_among(self._world.store.others.row_of, entity, "a thing")
+        if ThingEntity not in self._world.components_of(number):
+            raise FootfallError(f"entity {number} is not a thing of this simulation")
+        return thing_of(self._world, number)
+
+    def things(self, *kinds: type, without: type | Sequence[type] = ()) -> Things:
+        """Live `Things`: those that have all of `kinds`, and none of `without`. Shots count."""
+        return live_things(self._world, read_kinds(kinds), read_kinds(without))
 
     def obstacle(self, entity: int) -> Obstacle:
         """The handle for a crate's esper entity."""

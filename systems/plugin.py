@@ -42,6 +42,7 @@ class Hooks:
         self.on_copy: list[Callable[[Any], None]] = []  # with the original, before the restore
         self.before_load: list[Callable[[Store], None]] = []  # with a file's store
         self.list_removed: list[Callable[[], dict[int, Any]]] = []  # components, by former entity
+        self.after_read: list[Callable[[], None]] = []  # of a file, into any world
         self.after_load: list[Callable[[], None]] = []  # once its components are there too
         self.on_reset: list[Callable[[], None]] = []
         # Drawing and recording

@@ -11,11 +11,13 @@ import numpy as np
 from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
+from footfall.components.things import SHOTS
 from footfall.game.handles import actions, conditions
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.entities import HandleCache, belongs_to, check_agent
 from footfall.game.handles.events import Event, listen, next_event
 from footfall.game.handles.services import Service, Use
+from footfall.game.handles.things import Thing, thing_of, thing_row_in
 from footfall.game.scripts.awaiting import LONGEST_WAIT, Action, Condition, must_be_awaited, waiting
 from footfall.game.scripts.racing import first_of
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, unpacked
@@ -23,6 +25,7 @@ from footfall.game.world import World
 from footfall.systems.arguments import Shape, show
 from footfall.systems.movement.events import TOUCH
 from footfall.systems.places import Nearest, Place, area_of, centre_of, spots_of
+from footfall.systems.things.carrying import Carrying
 
 
 def install(world: World) -> None:
@@ -41,6 +44,32 @@ class Agent(BaseAgent):
     def on(self, kind: str, callback: Callable[[Event], object]) -> Callable[[], None]:
         """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
         return listen(self._world, kind, self, callback)
+
+    # Things
+
+    @property
+    def carrying(self) -> Thing | None:
+        """The thing that it carries."""
+        entity = self._world.get(Carrying).cargo_of(self._row) if self.alive else 0
+        return thing_of(self._world, entity) if entity else None
+
+    def carry(self, thing: Thing) -> None:
+        """Pick up a thing, wherever it is and whoever has it, and drop any other.
+
+        It goes where the agent does, and is dropped if the agent is removed.
+        """
+        self._command()
+        world, row = self._world, thing_row_in(self._world, thing)
+        if world.store.others[SHOTS]["is_shot"][row]:
+            raise FootfallError("a shot cannot be carried; remove it, and place a thing instead")
+        world.get(Carrying).carry(self._row, row)
+
+    def drop(self) -> Thing | None:
+        """Leave what it carries where it stands, and give that, or None."""
+        self._world.command()
+        if (thing := self.carrying) is not None:
+            self._world.get(Carrying).drop(self._row)
+        return thing
 
     # Conditions
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from footfall.components import Body, Hearing
 from footfall.components.atomic import atomic_members
-from footfall.components.body import AIMS, MAX_COORDINATE, MOTION, Bodies, bodies_of
+from footfall.components.body import AIMS, ESSENTIALS, MAX_COORDINATE, MOTION, Bodies, bodies_of
 from footfall.components.columns import fields_of
 from footfall.components.errors import FootfallError, number, positive, read_name, whole
 from footfall.components.records import NOBODY, Array, as_pairs
@@ -67,7 +67,7 @@ def _body_field(name: str, doc: str) -> Any:
 class BaseAgent(Handle):
     """An agent's body, moves and senses. `Agent` adds the actions and conditions built on these."""
 
-    _is_agent = True
+    _is_agent, _essentials = True, ESSENTIALS
     _removed: RemovedAgent | None = None
 
     radius: float = _body_field("radius", "In metres. A new one makes it replan.")

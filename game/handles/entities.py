@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from itertools import repeat, takewhile
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -13,8 +13,13 @@ import numpy as np
 
 from footfall.components import Body, Columns, Crate, Position, Team
 from footfall.components.atomic import atomic_members
-from footfall.components.attributes import attributes_of, replace_attributes
-from footfall.components.body import ESSENTIALS, GENERATIONS, Bodies, bodies_of
+from footfall.components.attributes import (
+    attributes_of,
+    is_plain_class,
+    replace_attributes,
+    slots_of,
+)
+from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import copies_of_fields, role_of
 from footfall.components.errors import FootfallError, brief
 from footfall.components.flows import FlowEntity
@@ -24,6 +29,7 @@ from footfall.components.records import Array
 from footfall.components.services import ServiceEntity
 from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows
+from footfall.game.closures import SIMPLE_TYPES
 from footfall.game.esper_sync import check_change, check_components
 from footfall.game.world import World
 from footfall.systems.navigation.moves import MoveTable
@@ -32,6 +38,7 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.schedule import Phase
 
 C = TypeVar("C")
+_COPYING_HOOKS = "__getstate__", "__setstate__", "__reduce_ex__", "__new__"
 _identity_of = attrgetter("_world", "entity", "_generation")
 
 
@@ -40,6 +47,7 @@ class Handle:
     """Stands for one entity of one world. A restore may give its number to another."""
 
     _is_agent: ClassVar[bool] = False
+    _essentials: ClassVar[tuple[type, ...]] = ()  # components that it cannot do without
 
     def __init__(self, world: World, entity: int, generation: int = 0) -> None:
         self._world, self.entity, self._generation = world, entity, generation
@@ -69,7 +77,7 @@ class Handle:
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
         self._command()
-        unwanted = read_discards(kinds, ESSENTIALS if self._is_agent else tuple(ENGINE_MADE))
+        unwanted = read_discards(kinds, (*self._essentials, *ENGINE_MADE))
         self._world.entities.discard([self.entity], unwanted)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
@@ -153,7 +161,7 @@ def read_kinds(kinds: Any) -> tuple[type, ...]:
     return listed
 
 
-def read_discards(kinds: Any, needed: Sequence[type] = ESSENTIALS) -> tuple[type, ...]:
+def read_discards(kinds: Any, needed: Sequence[type]) -> tuple[type, ...]:
     """Check classes of component that are to be taken away. None may be among the `needed`."""
     for kind in read_kinds(kinds):
         if role_of(kind) in needed:
@@ -168,9 +176,10 @@ def copies_of(world: World, components: Sequence[Any], count: int) -> list[Seque
 
     Handles in them go on naming what they did, and what two components share, each set shares.
     """
-    own = [copies_of_fields(it, count) for it in components]
+    is_deep = any(_needs_deep_copy(it) and not _is_flat(it) for it in components)
+    own = [(copies_of_fields if is_deep else _shallow_copies)(it, count) for it in components]
     sets: list[Sequence[Any]] = list(zip(*own, strict=True)) if own else [()] * count
-    if not any(map(_needs_deep_copy, components)):
+    if not is_deep:
         return sets
     memo = world.memo_for(world)
     return [list(map(_finish_copy, components, each, repeat(memo.copy()))) for each in sets]
@@ -180,6 +189,25 @@ def _needs_deep_copy(component: object) -> bool:
     if isinstance(component, Columns):
         return bool(attributes_of(component))
     return not (type(component) is Team and type(component.name) is str)  # which is frozen
+
+
+def _is_flat(component: object) -> bool:
+    """Whether it is a plain dataclass of numbers and text, whose `__dict__` is all to copy."""
+    kind = type(component)
+    is_plain = is_dataclass(kind) and is_plain_class(kind) and not isinstance(component, Columns)
+    if not is_plain or slots_of(kind) or not hasattr(component, "__dict__"):
+        return False
+    has_hooks = any(it in vars(base) for base in kind.__mro__[:-1] for it in _COPYING_HOOKS)
+    return not has_hooks and SIMPLE_TYPES.issuperset(map(type, vars(component).values()))
+
+
+def _shallow_copies(component: Any, count: int) -> list[Any]:
+    if not _needs_deep_copy(component):
+        return copies_of_fields(component, count)
+    copies = list(map(object.__new__, repeat(type(component), count)))
+    for each in copies:
+        each.__dict__.update(component.__dict__)
+    return copies
 
 
 def _finish_copy(component: Any, begun: Any, memo: dict[int, Any]) -> Any:

@@ -10,6 +10,7 @@ from footfall.components.errors import FootfallError, require
 from footfall.components.flows import CounterState, FlowEntity, SourceState
 from footfall.components.level_parts import Link, WallEntity
 from footfall.components.services import ServiceEntity, ServiceState
+from footfall.components.things import THING, ThingEntity
 from footfall.components.travel import Reason, Status
 from footfall.game.handles.actions import Chase, Follow, Patrol, Wander
 from footfall.game.handles.agents import Agent
@@ -18,13 +19,15 @@ from footfall.game.handles.base_agent import Memory
 from footfall.game.handles.conditions import At, Hears, Near, Sees
 from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, removed_crate
 from footfall.game.handles.entities import HandleCache, belongs_to
+from footfall.game.handles.entity_sets import LiveMembers
 from footfall.game.handles.events import Event, EventCall, EventCatcher
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
-from footfall.game.handles.groups import Group, LiveMembers, group_of, live_group
+from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service, Use
+from footfall.game.handles.things import Thing, Things, live_things, removed_thing, things_in
 from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.levels.base import read_door
 from footfall.game.pathfinder import Path, Pathfinder, PathStatus, collider_of, pathfinder_in
@@ -48,7 +51,7 @@ def register() -> None:
     """Teach the state code about all that a component or a script may keep."""
     add_built_in(Event, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
     add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
-    add_built_in(Link, Room, WallEntity)
+    add_built_in(Link, Room, ThingEntity, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
@@ -60,6 +63,7 @@ def register() -> None:
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {
         **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
+        **dict.fromkeys((Thing, Things), _encode_things),
         WallHandle: lambda codec, it, _: [
             "wall handle",
             codec.resources.walls.number_of(it._wall),
@@ -98,6 +102,14 @@ def register() -> None:
             codec.world, *(tuple(map(codec.classes.named, names)) for names in lists)
         ),
         "station": _flow_handle,
+        "thing": lambda codec, entity: codec.world.sim.thing(entity),
+        "removed thing": lambda codec, entity, parts: removed_thing(
+            codec.world, int(entity), [*map(codec.decode, parts)]
+        ),
+        "things": _things,
+        "thing query": lambda codec, *lists: live_things(
+            codec.world, *(tuple(map(codec.classes.named, names)) for names in lists)
+        ),
     }
 
 
@@ -123,6 +135,28 @@ def _encode_handle(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
             return ["removed crate", handle.entity, exact_wkt(handle.shape)]
     last = None if handle._is_there else codec.resources.encode(handle._last, type(handle._last))
     return ["station", type(handle).__name__.lower(), handle.entity, last]
+
+
+def _encode_things(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
+    if handle._world is not codec.world:
+        raise ForeignHandleError(where)
+    match handle:
+        case Thing(alive=True):
+            return ["thing", handle.entity]
+        case Thing():
+            held = sorted(handle._last_held.values(), key=lambda each: type(each).__name__)
+            return ["removed thing", handle.entity, [*map(codec.encode_component, held)]]
+        case Things(_members=LiveMembers(kinds=kinds, without=without)):
+            lists = kinds[len(THING) :], without
+            return ["thing query", *([*map(codec.classes.name_of, each)] for each in lists)]
+    return ["things", handle.entities.tolist()]
+
+
+def _things(codec: ValueCodec, entities: list[int]) -> Things:
+    others = codec.world.store.others
+    rows = np.array([others.row_of[it] for it in entities], np.int64)
+    require(others.has(ThingEntity)[rows], "a thing is missing")
+    return things_in(codec.world, rows)
 
 
 def _encode_door(door: Door) -> list[Any]:

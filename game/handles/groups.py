@@ -1,53 +1,35 @@
 """The handle on many agents, whose state reads and writes as arrays."""
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, wraps
-from typing import Any, overload
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.components import Body
 from footfall.components.atomic import atomic_members
-from footfall.components.body import GENERATIONS, Bodies, bodies_of
+from footfall.components.body import ESSENTIALS, Bodies, bodies_of
 from footfall.components.columns import Field
-from footfall.components.errors import FootfallError, brief
+from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
-from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import STATUS_NAMES, Reason
 from footfall.game.esper_sync import check_components
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.base_agent import scan
-from footfall.game.handles.entities import HandleCache, copies_of, read_discards
+from footfall.game.handles.entities import HandleCache
+from footfall.game.handles.entity_sets import EntitySet, FixedMembers, LiveMembers, read_only
 from footfall.game.handles.formation_slots import plan_formation
 from footfall.game.handles.moves import Move, OnePointEach, start_moves
-from footfall.game.handles.spawning import checking_memory
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, check_script
 from footfall.game.world import World
 from footfall.systems.agents import is_under_way
-from footfall.systems.arguments import PointLike, is_point, read_facings, read_point, read_points
+from footfall.systems.arguments import PointLike, is_point, read_facings
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.placement import check_on_floor
 from footfall.systems.places import Place
-
-
-def _read_only(getter: Callable[["Group"], Array]) -> Callable[["Group"], Array]:
-    """Make a property's array refuse writes, which would change only the copy."""
-    name = getter.__name__
-    return wraps(getter)(lambda group: ReadOnlyCopy.of(getter(group), _complaint_about(name)))
-
-
-@cache
-def _complaint_about(name: str) -> str:
-    then = f", and then assign `group.{name} = values`" * bool(getattr(Group, name).fset)
-    way_out = f"edit `values = group.{name}.copy()`{then}"
-    return f"group.{name} is a copy, so writing to it would change no agent; {way_out}"
 
 
 def _body_array(name: str, field: Field[Any], doc: str) -> Any:
@@ -62,11 +44,11 @@ def _body_array(name: str, field: Field[Any], doc: str) -> Any:
         agents.write(field.column, rows, checked)
 
     read.__name__, read.__doc__ = name, doc
-    return property(_read_only(read), write)
+    return property(read_only(read), write)
 
 
 @atomic_members
-class Group:
+class Group(EntitySet[Agent]):
     """Agents in spawn order. Removed members drop out, and every array lines up with `entities`.
 
     The arrays are read-only copies: assign to the attribute to change the agents. `len` and
@@ -74,39 +56,10 @@ class Group:
     `Group`.
     """
 
-    def __init__(self, world: World, members: Callable[[], Array]) -> None:
-        self._world, self._agents, self._members = world, world.agents, members
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __iter__(self) -> Iterator[Agent]:
-        return iter(self._world.get(HandleCache).in_rows(self._rows))
-
-    @overload
-    def __getitem__(self, index: int) -> Agent: ...
-    @overload
-    def __getitem__(self, index: slice | Array | list[int] | list[bool]) -> "Group": ...
-    def __getitem__(self, index: Any) -> Any:
-        rows = self._rows
-        try:
-            chosen = rows[index]
-        except (IndexError, TypeError, ValueError, OverflowError):
-            chosen = None
-        if chosen is None or chosen.ndim > 1:
-            raise _BadIndexError(f"a group of {len(rows)} agents has no member {brief(index)}")
-        if chosen.ndim == 0:
-            return self._world.get(HandleCache).agent(self._agents[ENTITIES].item(chosen))
-        return group_of(self._world, chosen)
+    _noun, _essentials = "agent", ESSENTIALS
 
     @property
-    @_read_only
-    def entities(self) -> Array:
-        """The members' esper entities."""
-        return self._read(lambda bodies: bodies.entities)
-
-    @property
-    @_read_only
+    @read_only
     def positions(self) -> Array:
         """An (n, 2) array. Assign to teleport them."""
         return as_pairs(self._read(lambda bodies: bodies.at))
@@ -120,13 +73,13 @@ class Group:
         self._world.get(ExternalChanges).teleport(rows, points)
 
     @property
-    @_read_only
+    @read_only
     def velocities(self) -> Array:
         """How each moved in the last tick, as an (n, 2) array in m/s."""
         return as_pairs(self._read(lambda bodies: bodies.velocity))
 
     @property
-    @_read_only
+    @read_only
     def facings(self) -> Array:
         """In degrees. This and the next seven take one value for all, or one each."""
         return np.angle(self._read(lambda bodies: bodies.motion["facing"]), deg=True)
@@ -134,7 +87,7 @@ class Group:
     @facings.setter
     def facings(self, values: ArrayLike) -> None:
         rows = self._rows_to_command()
-        set_facings(self._agents, rows, read_facings(values, len(rows)))
+        set_facings(self._home, rows, read_facings(values, len(rows)))
 
     radii: Array = _body_array("radii", Body.radius, "In metres.")
     speeds: Array = _body_array("speeds", Body.speed, "Walking speeds, in m/s.")
@@ -151,19 +104,19 @@ class Group:
     avoids: Array = _body_array("avoids", Body.avoids, "A mask of those that steer round others.")
 
     @property
-    @_read_only
+    @read_only
     def distances_walked(self) -> Array:
         """Metres moved in all, pushes included."""
         return self._read(lambda bodies: bodies.motion["walked"])
 
     @property
-    @_read_only
+    @read_only
     def statuses(self) -> Array:
         """The status of each member's latest move, as text; "idle" before its first."""
         return STATUS_NAMES.take(self._world.get(MoveTable).statuses(self._rows))
 
     @property
-    @_read_only
+    @read_only
     def busy(self) -> Array:
         """A mask of the members whose moves are waiting or moving."""
         return np.asarray(is_under_way(self._world.get(MoveTable).statuses(self._rows)))
@@ -234,97 +187,24 @@ class Group:
         """
         return scan(self._world, self._rows, rays, range, fov)
 
-    def add(self, *components: Any) -> None:
-        """Give each its own copy of the components. A `Columns` field may hold one value each."""
-        self._world.command()
-        entities = self.entities.tolist()
-        check_components(self._world.hooks, components)
-        with checking_memory(self._world, len(entities), components, are_new=False):
-            copies = copies_of(self._world, components, len(entities))
-        self._world.entities.add(entities, copies)
-
-    def discard(self, *kinds: type) -> None:
-        """Take components of these classes away from those that have them."""
-        self._world.command()
-        self._world.entities.discard(self.entities.tolist(), read_discards(kinds))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Group":
-        """The same agents in a copy of the simulation."""
-        return Group(copy.deepcopy(self._world, memo), copy.deepcopy(self._members, memo))
-
     def __repr__(self) -> str:
         return f"<Group of {len(self)} agents>"
 
-    @property
-    def _rows(self) -> Array:
-        """The members' rows. Tables may move in working these out, so get them first."""
-        self._world.refresh()
-        return self._members()
+    def _handle_on(self, entity: int) -> Agent:
+        return self._world.get(HandleCache).agent(entity)  # type: ignore[no-any-return]
 
-    def _rows_to_command(self) -> Array:
-        self._world.command()
-        return self._members()
+    def _check_components(self, components: Sequence[Any]) -> None:
+        check_components(self._world.hooks, components)
 
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
-        return column(bodies_of(self._agents))[rows]
-
-    def _vectors(self, values: Any, one: str, many: str) -> Array | complex:
-        is_one = is_point(values) and not (len(self) == 0 == np.size(values))
-        return read_point(values, one) if is_one else self._one_each(values, many)
-
-    def _one_each(self, values: Any, name: str) -> Array:
-        if len(points := read_points(values, name)) != (count := len(self)):
-            raise FootfallError(f"the group has {count} agents, but there are {len(points)} {name}")
-        return points
-
-
-class _BadIndexError(FootfallError, IndexError):
-    """Python's own sequences raise an IndexError."""
-
-
-class _FixedMembers:
-    """The rows of those among some agents that are there now. A restore may bring some back."""
-
-    def __init__(self, agents: Rows, rows: Array) -> None:
-        self._agents, self._version = agents, -1
-        self._rows = self._present = np.ascontiguousarray(rows, np.int64)
-        self._generations = agents[GENERATIONS][rows]
-
-    def __call__(self) -> Array:
-        if self._version != self._agents.version:
-            generations, self._version = self._agents[GENERATIONS], self._agents.version
-            exists = self._rows < len(generations)
-            rows = self._rows[exists]
-            self._present = rows[generations[rows] == self._generations[exists]]
-        return self._present
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_FixedMembers":
-        twin = copy.copy(self)
-        twin._agents, twin._version = memo[id(self._agents)], -1
-        return twin
-
-
-@dataclass(frozen=True)
-class LiveMembers:
-    """The rows of the agents that have some components, and lack others."""
-
-    agents: Rows
-    kinds: tuple[type, ...]
-    without: tuple[type, ...]
-
-    def __call__(self) -> Array:
-        return self.agents.select(self.kinds, self.without).rows
+        return column(bodies_of(self._home))[rows]
 
 
 def group_of(world: World, rows: Array) -> Group:
     """The group of the agents that are in these rows now."""
-    return Group(world, _FixedMembers(world.agents, rows))
+    return Group(world, FixedMembers(world.agents, rows))
 
 
 def live_group(world: World, kinds: tuple[type, ...], without: tuple[type, ...]) -> Group:
     return Group(world, LiveMembers(world.agents, kinds, without))
-
-
-def rows_of(group: Group) -> Array:
-    return group._rows

@@ -21,8 +21,8 @@ from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read
 from footfall.systems.spatial.raycast.casting import RayScene
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
 
-Thing: TypeAlias = Agent | Obstacle | Door | Wall | WallHandle
-Ignored: TypeAlias = Thing | Group | Iterable[Thing | Group] | None
+Solid: TypeAlias = Agent | Obstacle | Door | Wall | WallHandle
+Ignored: TypeAlias = Solid | Group | Iterable[Solid | Group] | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Hit:
     position: Point
     distance: float
     normal: Point
-    thing: Thing
+    thing: Solid
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,13 +94,13 @@ def _scene(world: World, ignore: Ignored, agents: bool) -> RayScene:
     return world.get(RayCaster).scene(numbers, with_bodies=with_bodies)
 
 
-def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
+def _read_ignored(world: World, ignore: Any) -> list[Solid | Group]:
     if ignore is None:
         return []
-    is_one = isinstance(ignore, Thing | Group | str) or not np.iterable(ignore)
+    is_one = isinstance(ignore, Solid | Group | str) or not np.iterable(ignore)
     things = [ignore] if is_one else list(ignore)
     for thing in things:
-        if not isinstance(thing, Thing | Group):
+        if not isinstance(thing, Solid | Group):
             raise FootfallError(
                 f"ignore takes agents, groups, obstacles, doors and walls, not {brief(thing)}"
             )
@@ -109,7 +109,7 @@ def _read_ignored(world: World, ignore: Any) -> list[Thing | Group]:
     return things
 
 
-def _number_of(thing: Thing, solids: Solids) -> int | None:
+def _number_of(thing: Solid, solids: Solids) -> int | None:
     """What the ray kernels call a thing; None if it has been removed."""
     if isinstance(thing, Agent):
         return solids.count + thing._row if thing.alive else None
@@ -120,7 +120,7 @@ def _number_of(thing: Thing, solids: Solids) -> int | None:
     return solids.number_of(thing._wall if isinstance(thing, WallHandle) else thing)
 
 
-def _handle_on(world: World, thing: int) -> Thing:
+def _handle_on(world: World, thing: int) -> Solid:
     solids = world.get(RayCaster).solids()
     if thing >= solids.count:
         return cast(Agent, world.sim.agent(world.agents[ENTITIES].item(thing - solids.count)))

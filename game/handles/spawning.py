@@ -31,8 +31,9 @@ _WORTH_THREADS = 1000  # agents
 _AGENT_BYTES = 3500  # its rows, its four components in esper, and the kernels' scratch space
 _COMPONENT_BYTES = 1000  # for each other component, without what that holds
 _REGROWTH_BYTES = 2500  # for each agent there is already, as its tables move to larger ones
+_THING_BYTES = 1500  # its rows, and its two components in esper
 _FEW = 100  # agents, which are not worth asking the system about
-_WAY_OUT = "use fewer agents, or give the process more memory"
+_FEW_BYTES = 10_000_000  # for things, which may be made in every tick
 
 
 def spawn_agents(
@@ -59,7 +60,7 @@ def spawn_agents(
     }
     for component in () if copies else {type(each): each for each in components}.values():
         check_has_single_values(component)
-    with checking_memory(world, count, components, are_new=True):
+    with checking_memory(world, count, components, "agent", are_new=True):
         extras = copies_of(world, components, count) if copies else [components]
         world.agents.reserve(count)
 
@@ -110,22 +111,27 @@ def left_out_of(body_arguments: Mapping[str, Any]) -> tuple[str, ...]:
 
 @contextmanager
 def checking_memory(
-    world: World, count: int, components: Sequence[Any], *, are_new: bool
+    world: World, count: int, components: Sequence[Any], noun: str, *, are_new: bool
 ) -> Iterator[None]:
-    """Raise unless `count` agents, new or not, will fit in memory with these components.
+    """Raise unless `count` agents or things, new or not, will fit in memory with these components.
 
     The block copies the components and must change nothing, so it may run out of memory too.
     """
-    what = "one more agent" if count == 1 else f"a group of {count:,} agents"
+    what = f"one more {noun}" if count == 1 else f"a group of {count:,} {noun}s"
     what += " with these components" * (not are_new)
-    size = _bytes_for(world, count, components, are_new) if count > _FEW else 0
-    require_memory(size, what, _WAY_OUT)  # a container's limit raises nothing: it kills the process
+    way_out = f"use fewer {noun}s, or give the process more memory"
+    size = count * (len(components) * _COMPONENT_BYTES + are_new * _THING_BYTES)
+    if noun == "agent" and count > _FEW:
+        size = _bytes_for(world, count, components, are_new)
+    elif count <= _FEW or size < _FEW_BYTES:
+        size = 0
+    require_memory(size, what, way_out)  # a container's limit raises nothing: it kills the process
     try:
         yield
     except MemoryError:
-        raise OutOfMemoryError(f"{what} is too large for memory; {_WAY_OUT}") from None
+        raise OutOfMemoryError(f"{what} is too large for memory; {way_out}") from None
     if components:  # which may have been far larger than usual
-        require_memory(size - count * len(components) * _COMPONENT_BYTES // 2, what, _WAY_OUT)
+        require_memory(size - count * len(components) * _COMPONENT_BYTES // 2, what, way_out)
 
 
 def _bytes_for(world: World, count: int, components: Sequence[Any], are_new: bool) -> int:

@@ -21,7 +21,7 @@ from footfall.components.errors import FootfallError, number
 from footfall.components.interrupts import call_user_code
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path
-from footfall.game.handles.groups import rows_of
+from footfall.game.handles.entity_sets import rows_of
 from footfall.game.outputs import Outputs
 from footfall.game.recording.writing import Recorder
 from footfall.game.runner.definitions import Scenario, Values, resolve_parameters, take_overrides

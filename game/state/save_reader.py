@@ -78,6 +78,8 @@ class SaveReader:
         components = ComponentMap(held, frozenset(held.keys() & document["doomed"]), object())
         objects = partial(self.read_objects or self._objects, self.values)
         restore(world, SavedState(world, store.image(), document["rng"], components, objects))
+        for hook in world.hooks.after_read:
+            hook()
         timers = [(str(a), float(b), whole(c, "a tick")) for a, b, c in document["timers"]]
         world.loaded.set_to(world.clock.tick, timers, world.resources)
 

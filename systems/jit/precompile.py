@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 from footfall.systems.jit import compiler, kernel_cache
@@ -34,6 +35,12 @@ def prepare(builds: Iterable[Build]) -> int:
             for build in missing:
                 build.prepare()
     return len(missing)
+
+
+@cache
+def prepare_package(name: str) -> None:
+    """Load or compile a feature's kernels in the call that first uses it, so that no tick does."""
+    prepare(each for each in BUILDS if each.name.startswith(name))
 
 
 def _compile_in_processes(builds: list[Build]) -> None:

@@ -15,7 +15,8 @@ from footfall.components.interrupts import call_user_code
 from footfall.components.records import POINT, Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.travel import Reason
-from footfall.game.handles.groups import Group, group_of, rows_of
+from footfall.game.handles.entity_sets import rows_of
+from footfall.game.handles.groups import Group, group_of
 from footfall.game.runner.runs import RunSpec
 from footfall.game.simulation import Simulation, world_of
 from footfall.systems.arguments import unknown

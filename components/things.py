@@ -1,0 +1,48 @@
+"""Things: entities that have a position and no body. Some are carried, and some are shots."""
+
+import numpy as np
+
+from footfall.components.body import MAX_RADIUS, Position, Velocity
+from footfall.components.columns import Columns
+from footfall.components.level_parts import ENGINE_MADE
+from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, bounded
+from footfall.components.tables import Rows, Selection, column, table
+
+
+class ThingEntity(Columns):
+    """Marks the entity of a thing."""
+
+    __slots__ = ()
+
+
+ENGINE_MADE[ThingEntity] = "use sim.place"
+THING = ThingEntity, Position  # what every thing has
+
+CARRIERS = table("carriers", row=(AGENT_ROW, NOBODY))  # for each thing, who carries it
+CARGO = column("cargo", np.int64)  # for each agent, the entity that it carries, or 0
+SHOTS = table(
+    "shots",
+    is_shot=np.bool_,
+    has_ended=np.bool_,  # it has hit or run out of range, and goes at the end of the tick
+    shooter=bounded(np.int64, 0),  # its entity, or 0
+    team=np.int64,  # the number of the team that it passes, or 0
+    range=bounded(np.float64, 0, may_be_infinite=True),  # m that it has yet to fly
+    radius=bounded(np.float64, 0, MAX_RADIUS),  # m
+)
+
+
+def select_things(
+    others: Rows, kinds: tuple[type, ...] = (), without: tuple[type, ...] = ()
+) -> Selection:
+    """The things that have all of `kinds`, and none of `without`."""
+    return others.select((*THING, *kinds), without)
+
+
+def points_of(rows: Rows) -> Array:
+    """Each row's `Position` as a point. It is the table itself, so do not keep it."""
+    return rows[Position.x.column[0]].view(POINT)
+
+
+def velocities_of(rows: Rows) -> Array:
+    """As `points_of`, for `Velocity`. It is 0 for those that have none."""
+    return rows[Velocity.x.column[0]].view(POINT)
