@@ -4,6 +4,7 @@ from footfall.components.access import Access
 from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.level_parts import Crate, Doorway
+from footfall.components.light import Light
 from footfall.components.looks import Look
 from footfall.components.pedestrian import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision
@@ -16,6 +17,7 @@ __all__ = [
     "Doorway",
     "Hearing",
     "Intent",
+    "Light",
     "Look",
     "Pedestrian",
     "Position",

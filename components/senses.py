@@ -24,6 +24,10 @@ def duration(value: Any, name: str) -> float:
     return math.inf if any_float(value, name) == math.inf else number(value, name, least=0)
 
 
+def _dark_range(value: Any, name: str) -> float:
+    return math.inf if value is None else duration(value, name)
+
+
 class Vision(Columns, is_role=True):
     """Sight out to `range` metres, in a cone `fov` degrees wide about the agent's facing.
 
@@ -32,6 +36,7 @@ class Vision(Columns, is_role=True):
 
     `only` limits it to agents of the named teams, or with components of the given classes.
     With `bodies=True` it sees an agent if any part of its disc is in view, not only its centre.
+    Beyond `dark_range` metres it sees only those whose centres are lit to 0.5 or more.
     """
 
     __slots__ = ()
@@ -41,6 +46,7 @@ class Vision(Columns, is_role=True):
     memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
     capacity: Field[int] = Field(int, 64, _capacity, keyword_only=True)
     bodies: Field[bool] = Field(bool, False, keyword_only=True)
+    dark_range: Field[float] = Field(float, math.inf, _dark_range, keyword_only=True)
 
     def __init__(self, *values: Any, only: Filter | Sequence[Filter] = (), **named: Any) -> None:
         super().__init__(*values, **named)

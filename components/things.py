@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from footfall.components.body import MAX_RADIUS, Position, Velocity
+from footfall.components.body import MAX_RADIUS, Position, Velocity, bodies_of
 from footfall.components.columns import Columns
 from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, bounded
+from footfall.components.store import Store
 from footfall.components.tables import Rows, Selection, column, table
 
 
@@ -41,6 +42,16 @@ def select_things(
 def points_of(rows: Rows) -> Array:
     """Each row's `Position` as a point. It is the table itself, so do not keep it."""
     return rows[Position.x.column[0]].view(POINT)
+
+
+def positions_of(store: Store, rows: Array) -> Array:
+    """Where the things in some rows are, even if a carrier has moved since they last did."""
+    points: Array = points_of(store.others)[rows]
+    if store.agents.has_made(CARGO):
+        carriers = store.others[CARRIERS]["row"][rows]
+        is_carried = carriers != NOBODY
+        points[is_carried] = bodies_of(store.agents).at[carriers[is_carried]]
+    return points
 
 
 def velocities_of(rows: Rows) -> Array:

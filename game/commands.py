@@ -32,10 +32,12 @@ from footfall.systems.arguments import Point, PointLike, Shape, read_area, read_
 from footfall.systems.flows import check_can_count
 from footfall.systems.flows.sites import read_site
 from footfall.systems.flows.sources import check_goals, check_has_ground
+from footfall.systems.jit.precompile import prepare_package
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.placement import free_spots
 from footfall.systems.places import Place, area_of
+from footfall.systems.spatial import lighting
 
 MAX_AGENTS = 5_000_000
 Removable = Agent | Group | Thing | Things | Obstacle | Source | Sink | Counter | Service | Fixture
@@ -144,6 +146,18 @@ class Commands(Building):
             state.focus = value.entity
         else:
             state.focus = None if value is None else arguments.read_point(value, "focus")
+
+    @property
+    def ambient(self) -> float:
+        """The light that is everywhere, from 0 to 1. At 1, as it starts, a `Light` adds nothing."""
+        return self._world.get(lighting.LightIndex).ambient.level
+
+    @ambient.setter
+    def ambient(self, value: float) -> None:
+        level = number(value, "ambient", least=0, most=1)
+        self._world.command()
+        prepare_package(lighting.__name__)
+        self._world.get(lighting.LightIndex).ambient.level = level
 
     def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
         """Add a crate that agents walk round, or shove if they must."""

@@ -29,7 +29,7 @@ from footfall.systems.navigation import disconnection
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
 from footfall.systems.navigation.graphs.network import node_sources
-from footfall.systems.spatial import raycast
+from footfall.systems.spatial import lighting, raycast
 
 # Within a phase, their systems run in this order, and their events are told in it.
 DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
@@ -62,6 +62,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
 # Their kernels are compiled by the call that first needs them.
 _COMPILED_WHEN_USED = (
     disconnection,
+    lighting,
     raycast,
     thing_systems,
 )

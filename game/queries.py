@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
@@ -22,7 +22,7 @@ from footfall.game.handles.entities import HandleCache, read_kinds
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input
-from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
+from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one, read_one_or_many
 from footfall.game.handles.rooms import Room, Rooms
 from footfall.game.handles.services import Service
 from footfall.game.handles.things import Thing, Things, live_things, thing_of
@@ -38,6 +38,7 @@ from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, spots_of
 from footfall.systems.schedule import MAIN_PHASES
 from footfall.systems.spatial.cell_grid import inside
+from footfall.systems.spatial.lighting import LightIndex
 from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 if TYPE_CHECKING:
@@ -140,13 +141,16 @@ class Queries:
         radius: float = 0.0,
         ignore: Ignored = None,
         agents: bool = True,
+        *,
+        sight: bool = False,
     ) -> Hit | None:
         """The first wall, shut door, crate or body from `a` to `b`, see-through or not, or None.
 
         A `radius` sweeps a disc. `ignore` is an agent, group, crate, door or wall, or a list of
-        them. Without `agents`, it passes through every body.
+        them. Without `agents`, it passes through every body. With `sight`, it stops only at what
+        stops a `Vision`, so it passes bodies and whatever is see-through.
         """
-        return cast_one(self._world, a, b, radius, ignore, agents)
+        return cast_one(self._world, a, b, radius, ignore, agents, sight)
 
     def raycast_many(
         self,
@@ -155,9 +159,21 @@ class Queries:
         radius: float = 0.0,
         ignore: Ignored = None,
         agents: bool = True,
+        *,
+        sight: bool = False,
     ) -> Hits:
         """`raycast` for many rays at once, as arrays. They may all share one start, or one end."""
-        return cast_many(self._world, starts, ends, radius, ignore, agents)
+        return cast_many(self._world, starts, ends, radius, ignore, agents, sight)
+
+    def light_at(self, points: PointLike | Sequence[PointLike] | Array) -> Any:
+        """How well lit a point is, from 0 to 1; or for many points, an array of that.
+
+        It is `ambient`, and what each `Light` with a clear line of sight adds.
+        """
+        spots = read_one_or_many(points, "points")
+        self._world.refresh()
+        levels = self._world.get(LightIndex).levels_at(np.atleast_1d(spots))
+        return levels if spots.ndim else levels.item()
 
     def agents_near(self, point: PointLike, range: float) -> list[Agent]:
         """The agents whose centres are within `range` metres, in spawn order."""

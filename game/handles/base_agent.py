@@ -20,7 +20,7 @@ from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.entities import Handle, HandleCache, RemovedAgent, check_agent, row_in
 from footfall.game.handles.moves import Move, start_move
 from footfall.game.world import World
-from footfall.systems.arguments import Point, PointLike, as_pair, read_point
+from footfall.systems.arguments import Point, PointLike, as_pair, read_flag, read_point
 from footfall.systems.external_changes import ExternalChanges
 from footfall.systems.movement.facing import set_facings, update_facing
 from footfall.systems.navigation.moves import MoveTable
@@ -200,9 +200,11 @@ class BaseAgent(Handle):
         world.agents[MOTION]["faces_aim"][row] = place is not None
         update_facing(world.agents, np.array([row]))
 
-    def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
+    def lidar(
+        self, rays: int = 16, range: float = 10.0, fov: float = 360.0, *, sight: bool = False
+    ) -> Array:
         """Its own row of `Group.lidar`."""
-        return scan(self._world, np.array([self._row]), rays, range, fov).ravel()
+        return scan(self._world, np.array([self._row]), rays, range, fov, sight).ravel()
 
     def can_see(self, other: Self) -> bool:
         """Whether it saw `other` at its last look; or sees it now, if it had no room for it."""
@@ -274,7 +276,7 @@ class BaseAgent(Handle):
         return None if sensed is None else Memory(as_pair(sensed["at"]), int(sensed["tick"]) / rate)
 
 
-def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Array:
+def scan(world: World, rows: Array, rays: int, reach: float, fov: float, sight: bool) -> Array:
     """Check the arguments of `lidar`, and give a row of distances for each of these agents."""
     count = whole(rays, "rays", least=1, most=MAX_RAYS)
     reach = number(reach, "range", least=0, most=MAX_COORDINATE)
@@ -284,4 +286,6 @@ def scan(world: World, rows: Array, rays: int, reach: float, fov: float) -> Arra
             f"lidar gives up to {MAX_READINGS:,} readings at once, not {len(rows):,} agents × "
             f"{count:,} rays; ask for a slice of the group at a time"
         )
-    return world.get(RayCaster).scan(rows, _kept_fan(count, reach, fov))
+    return world.get(RayCaster).scan(
+        rows, _kept_fan(count, reach, fov), sight=read_flag(sight, "sight")
+    )

@@ -179,13 +179,15 @@ class Group(EntitySet[Agent]):
         rows = self._rows_to_command()
         self._world.get(ExternalChanges).push(rows, self._vectors(velocities, "a push", "pushes"))
 
-    def lidar(self, rays: int = 16, range: float = 10.0, fov: float = 360.0) -> Array:
+    def lidar(
+        self, rays: int = 16, range: float = 10.0, fov: float = 360.0, *, sight: bool = False
+    ) -> Array:
         """An (n, rays) array of metres from each centre to the first thing hit, or `range`.
 
         All round, ray 0 is ahead and the rest go counter-clockwise. A smaller `fov` runs from its
-        right edge to its left.
+        right edge to its left. `sight` is as for `Simulation.raycast`.
         """
-        return scan(self._world, self._rows, rays, range, fov)
+        return scan(self._world, self._rows, rays, range, fov, sight)
 
     def __repr__(self) -> str:
         return f"<Group of {len(self)} agents>"

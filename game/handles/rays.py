@@ -18,6 +18,7 @@ from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.pathfinder import read_radius
 from footfall.game.world import World
 from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.casting import RayScene
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
 
@@ -51,47 +52,55 @@ class Hits:
     entity: Array
 
 
-def cast_one(world: World, a: Any, b: Any, radius: float, ignore: Any, agents: bool) -> Hit | None:
+def cast_one(
+    world: World, a: Any, b: Any, radius: float, ignore: Any, agents: bool, sight: bool
+) -> Hit | None:
     start, end = read_point(a, "a"), read_point(b, "b")
-    size, scene = read_radius(radius), _scene(world, ignore, agents)
+    size, scene = read_radius(radius), _scene(world, ignore, agents, sight)
     at, distance, normal, thing = world.get(RayCaster).cast_one(scene, start, end, size)
     if thing == NOBODY:
         return None
     return Hit(as_pair(at), distance, as_pair(normal), _handle_on(world, thing))
 
 
-def cast_many(world: World, starts: Any, ends: Any, radius: Any, ignore: Any, agents: bool) -> Hits:
-    froms, tos = _read_ends(starts, "starts"), _read_ends(ends, "ends")
+def cast_many(
+    world: World, starts: Any, ends: Any, radius: Any, ignore: Any, agents: bool, sight: bool
+) -> Hits:
+    froms, tos = read_one_or_many(starts, "starts"), read_one_or_many(ends, "ends")
     if froms.ndim and tos.ndim and len(froms) != len(tos):
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
-    size, scene = read_radius(radius), _scene(world, ignore, agents)
+    size, scene = read_radius(radius), _scene(world, ignore, agents, sight)
     casts = world.get(RayCaster).cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
     return Hits(positions, casts["distance"].copy(), normals, _entities_of(world, casts["thing"]))
 
 
-def _read_ends(value: Any, name: str) -> Array:
-    """One point for all the rays, which has no dimensions, or one for each."""
+def read_one_or_many(value: Any, name: str) -> Array:
+    """One point, as an array with no dimensions, or else several."""
     value = list(value) if isinstance(value, Iterator) else value
     is_empty = np.iterable(value) and isinstance(value, Sized) and len(value) == 0
     is_one = is_point(value) and not is_empty
     return np.array(read_point(value, name)) if is_one else read_points(value, name)
 
 
-def _scene(world: World, ignore: Ignored, agents: bool) -> RayScene:
+def _scene(world: World, ignore: Ignored, agents: bool, sight: bool) -> RayScene:
     """What the ray kernels are to test against, without the things that are ignored."""
-    with_bodies, things = read_flag(agents, "agents"), _read_ignored(world, ignore)
+    blocks, things = (
+        Blocks.SIGHT if read_flag(sight, "sight") else Blocks.RAYS,
+        _read_ignored(world, ignore),
+    )
+    with_bodies = read_flag(agents, "agents") and blocks is Blocks.RAYS
     world.refresh()
     if not things:
-        return world.get(RayCaster).scene(with_bodies=with_bodies)
+        return world.get(RayCaster).scene(with_bodies=with_bodies, blocks=blocks)
     solids = world.get(RayCaster).solids()
     singles = [_number_of(thing, solids) for thing in things if not isinstance(thing, Group)]
     numbers = np.array([each for each in singles if each is not None], np.int64)
     if groups := [solids.count + thing._rows for thing in things if isinstance(thing, Group)]:
         numbers = np.concatenate([numbers, *groups])
     numbers.sort()
-    return world.get(RayCaster).scene(numbers, with_bodies=with_bodies)
+    return world.get(RayCaster).scene(numbers, with_bodies=with_bodies, blocks=blocks)
 
 
 def _read_ignored(world: World, ignore: Any) -> list[Solid | Group]:

@@ -1,4 +1,4 @@
-"""The perception plugin: sight, hearing and memory, and their events."""
+"""The perception plugin: sight, light, hearing and memory, and their events."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,9 +10,11 @@ from footfall.systems.events import EventKind, EventRow, event_rows
 from footfall.systems.perception.system import PerceptionSystem, VisionFilters
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
+from footfall.systems.spatial.lighting import LightIndex
 
 
 def install(world: PluginHost) -> None:
+    world.provide(LightIndex(world.space, world.workers))
     agents, hooks, system = world.agents, world.hooks, world.provide(PerceptionSystem(world))
     state, space = system.state, world.space
     world.provide(VisionFilters(world))

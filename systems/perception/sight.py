@@ -1,4 +1,4 @@
-"""Who can see whom: within range and cone, and past no wall or opaque crate."""
+"""Who can see whom: within range and cone, and past no wall or opaque crate, and lit."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -6,12 +6,14 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from footfall.components.body import Bodies
+from footfall.components.light import LIT
 from footfall.components.records import NOBODY, POINT, Array, Flags, Floats, Ints, Record, record
 from footfall.components.senses import EYES, MAX_CAPACITY, VISION
 from footfall.systems.jit.compiled import entry, inline, kernel, prefetch
 from footfall.systems.spatial import visibility
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
+from footfall.systems.spatial.lighting import Lighting, is_lit
 from footfall.systems.spatial.neighbours import Crowd, half_chord, members_around, rows_around
 from footfall.systems.spatial.vectors import TOLERANCE, dot, greater, length, lesser, pick, square
 from footfall.systems.spatial.visibility import Occluders, faces, is_hidden, may_face, shadow_depth
@@ -32,6 +34,7 @@ _CONE = record(
     at=POINT,
     facing=POINT,
     range=np.float64,
+    dark_range=np.float64,  # the same as `range`, if light makes no difference
     cosine=np.float64,  # of half the cone
     wall_count=np.int64,  # NOBODY if there are too many to list
     stamp=np.int64,
@@ -57,6 +60,8 @@ class View(NamedTuple):
     sightings: Annotated[Array, SIGHTING, 2]  # [observer's row, slot]
     crowd: Crowd
     occluders: Occluders
+    lighting: Lighting
+    serial: int  # tells it from every earlier view
     tick: int
     tick_rate: float
 
@@ -67,6 +72,7 @@ class SightScratch(NamedTuple):
     cone: Annotated[Array, _CONE]
     walls: Annotated[Array, _WEDGE]  # those that face the observer from within its range
     stamps: Ints  # by place in the crowd: the look that last found it among the sightings
+    lit: Ints  # by place: the serial of the last view to ask about its light; negated if dark
     places: Annotated[Array, np.int32]  # of the bodies being looked at ...
     xs: Floats  # ... and where they are, from the eye
     ys: Floats
@@ -77,8 +83,8 @@ class SightScratch(NamedTuple):
 def new_scratch(rows: int) -> SightScratch:
     size = rows + MAX_CAPACITY + _LANES
     cone, walls = np.zeros(1, _CONE), np.zeros(_LISTED_WALLS + 1, _WEDGE)
-    stamps, places = np.zeros(rows, np.int64), np.zeros(size, np.int32)
-    return SightScratch(cone, walls, stamps, places, *np.zeros((4, size)))
+    (stamps, lit), places = np.zeros((2, rows), np.int64), np.zeros(size, np.int32)
+    return SightScratch(cone, walls, stamps, lit, places, *np.zeros((4, size)))
 
 
 @entry
@@ -141,6 +147,8 @@ def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
     """Set up the cone of the observer in `row`, and list the walls round it."""
     at, vision, cone = view.bodies.at[row], view.vision[row], scratch.cone[0]
     cone.at, cone.facing, cone.range = at, view.bodies.motion[row].facing, vision.range
+    is_dark = view.lighting.ambient < LIT
+    cone.dark_range = lesser(vision.dark_range, vision.range) if is_dark else vision.range
     cone.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
     cone.is_in_wall = view.is_wedged[row] and not is_on_ground(view.occluders.walls, at)
     cone.stamp += 1
@@ -201,10 +209,39 @@ def _test_targets(view: View, scratch: SightScratch, sees_rims: bool, count: int
         point = cone.at + complex(xs[index], ys[index])
         if margins[index] >= 0.0 and is_hidden(occluders, cone.at, point, is_unlisted):
             margins[index] = -1.0
+    _drop_unlit(view, scratch, count if cone.dark_range < reach else 0)
     for index in range(count if sees_rims else 0):
-        body = view.crowd.members[scratch.places[index]]
-        if margins[index] < 0.0 and visibility.sees_rim(occluders, cone, body):
+        if margins[index] < 0.0 and _sees_rim(view, scratch, scratch.places[index]):
             margins[index] = 0.0
+
+
+@inline
+def _drop_unlit(view: View, scratch: SightScratch, count: int) -> None:
+    for index in range(count):
+        is_far = length(complex(scratch.xs[index], scratch.ys[index])) > scratch.cone[0].dark_range
+        needs_light = is_far and scratch.margins[index] >= 0.0
+        if needs_light and not _is_body_lit(view, scratch, scratch.places[index]):
+            scratch.margins[index] = -1.0
+
+
+@inline
+def _sees_rim(view: View, scratch: SightScratch, place: int) -> bool:
+    cone = scratch.cone[0]
+    reach = cone.range
+    if cone.dark_range < reach and not _is_body_lit(view, scratch, place):
+        cone.range = cone.dark_range
+    is_seen = visibility.sees_rim(view.occluders, cone, view.crowd.members[place])
+    cone.range = reach
+    return is_seen
+
+
+@kernel
+def _is_body_lit(view: View, scratch: SightScratch, place: int) -> bool:
+    """It is worked out once for all who look, and never for a body that nobody looks at."""
+    if abs(scratch.lit[place]) != view.serial:
+        has_light = is_lit(view.lighting, view.occluders, view.crowd.members[place].at)
+        scratch.lit[place] = view.serial if has_light else -view.serial
+    return bool(scratch.lit[place] > 0)
 
 
 @inline

@@ -11,6 +11,7 @@ from footfall.components import Hearing, Team, Vision
 from footfall.components.body import bodies_of
 from footfall.components.columns import role_of
 from footfall.components.errors import FootfallError, require
+from footfall.components.light import LIT
 from footfall.components.records import Array, Ints, Points, bounded, grown, new_named_tuple, touch
 from footfall.components.senses import EARS, EYES, MAX_CAPACITY, TAGS, VISION, Filter
 from footfall.components.store import Resource, Store
@@ -19,6 +20,7 @@ from footfall.systems.jit.workers import PerWorker
 from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.depenetration import WEDGED
+from footfall.systems.spatial.lighting import FULL_LIGHT, LightIndex, Lighting
 from footfall.systems.spatial.noises import LISTENER, Noise
 from footfall.systems.spatial.visibility import Occluders, occluders_in
 
@@ -118,6 +120,7 @@ class PerceptionSystem:
     def __init__(self, world: PluginHost) -> None:
         self._agents, self._space, self._clock = world.agents, world.space, world.clock
         self._crowds, self._workers = world.neighbours, world.workers
+        self._lights, self._views = world.get(LightIndex), 0
         self._scratch, self._scratch_size = PerWorker(partial(new_scratch, 0)), 0
         self.state = world.add_resource(PerceptionState())
         self._slowest_period = world.clock.ticks_in(1 / _SLOWEST_RATE)
@@ -269,9 +272,19 @@ class PerceptionSystem:
         stamp, obstacles = (space.view_version, space.store.restores), space.obstacles.index()
         if stamp != self._stamp or obstacles is not self._occluders.obstacles:
             self._stamp, self._occluders = stamp, occluders_in(space)
-        world = sightings, self._crowds.index(), self._occluders, clock.tick, clock.rate
-        view: View = new_named_tuple(View, agents.bundle(_tables_of_view) + world)
+        self._views += 1
+        world = sightings, self._crowds.index(), self._occluders, self._lighting()
+        moment = self._views, clock.tick, clock.rate
+        view: View = new_named_tuple(View, agents.bundle(_tables_of_view) + world + moment)
         return view
+
+    def _lighting(self) -> Lighting:
+        """The light, if it makes a difference to anyone."""
+        if self._lights.ambient.level >= LIT:
+            return FULL_LIGHT
+        vision = self._agents[VISION]
+        is_felt = (vision["dark_range"] < vision["range"]).any()
+        return self._lights.index() if is_felt else FULL_LIGHT
 
 
 def _tables_of_view(agents: Rows) -> tuple[Any, ...]:

@@ -32,12 +32,12 @@ class Blocks(IntFlag):
     FLIGHT = auto()
     SIGHT = auto()
     SOUND = auto()
-    SHOTS = auto()
+    RAYS = auto()  # plain ones, which stop at any solid. Shots go by SIGHT
 
-    WALL = WALKING | FLIGHT | SIGHT | SOUND | SHOTS  # and a shut door
-    GLASS = WALKING | SOUND | SHOTS  # a see-through wall
-    CRATE = SIGHT | SHOTS  # a walker can shove it aside
-    GLASS_CRATE = SHOTS
+    WALL = WALKING | FLIGHT | SIGHT | SOUND | RAYS  # and a shut door
+    GLASS = WALKING | SOUND | RAYS  # a see-through wall
+    CRATE = SIGHT | RAYS  # a walker can shove it aside
+    GLASS_CRATE = RAYS
 
 
 _BLOCKS_OF_WALLS = [(each, each & ~Blocks.SOUND) for each in (Blocks.WALL, Blocks.GLASS)]

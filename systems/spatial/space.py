@@ -238,7 +238,7 @@ class Space:
         return self.geometry.solid.given(self.doors)
 
     def walls_blocking(self, blocks: Blocks) -> SpatialHash:
-        """The merged edges of the walls and shut doors that now block sight, sound or shots."""
+        """The merged edges of the walls and shut doors that now block sight, sound or rays."""
         return self.geometry.blocking(blocks).solid.given(
             self.doors_in(self.plan, for_bodies=False)
         )

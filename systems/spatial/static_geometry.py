@@ -46,7 +46,7 @@ from footfall.systems.spatial.wall_plan import CarvedWall, MergedGround, WallPla
 
 _FEW_WALLS = 32  # merging this many is quicker than cutting a piece out of the whole floor
 _OVERLAP = 1e-3  # m by which a window reaches past a piece, and what is relaid past the window
-_FLOOR_FOR = {Blocks.FLIGHT: Blocks.SIGHT, Blocks.SHOTS: Blocks.WALKING}
+_FLOOR_FOR = {Blocks.FLIGHT: Blocks.SIGHT, Blocks.RAYS: Blocks.WALKING}
 
 
 class Pieces:

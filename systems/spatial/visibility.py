@@ -5,6 +5,7 @@ it. So a line stops at a corner that it only grazes, and never slips between thi
 Here the rule gives a yes or a no, with no branch. `raycast/casting.py` also gives the distance.
 """
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from footfall.systems.spatial.obstacles import (
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
     TOLERANCE,
     cross,
     dot,
@@ -31,9 +33,13 @@ from footfall.systems.spatial.vectors import (
     square,
     unit,
 )
+from footfall.systems.spatial.walls import NOWHERE, is_free, is_on_ground, sweep_is_clear
 
 _CLEARANCE = 1e-5  # m by which a ray passes a corner, or keeps inside the side of a disc
 _INSIDE_THE_CONE = 1e-9  # added to a cosine
+_TOUCHING = 3 * TOLERANCE  # m; a disc this large overlaps a wall that its centre is on
+_WAYS_OUT = 16
+_NEXT_WAY = cmath.rect(1, math.tau / _WAYS_OUT)
 
 
 class Occluders(NamedTuple):
@@ -48,6 +54,23 @@ def occluders_in(space: Space) -> Occluders:
     parts = space.walls_blocking(Blocks.SIGHT), space.obstacles.index(), space.obstacles.outlines()
     occluders: Occluders = new_named_tuple(Occluders, parts)
     return occluders
+
+
+@kernel
+def viewpoint_at(walls: SpatialHash, point: complex) -> complex:
+    """Where to look or shine from: `point`, or just off a wall that it is on; NOWHERE in one.
+
+    From right on a wall its face is edge-on, and so would hide nothing.
+    """
+    if sweep_is_clear(walls, point, point, _TOUCHING):
+        return point if is_on_ground(walls, point) else NOWHERE
+    step, outward, spot = complex(_CLEARANCE, 0.0), 0j, NOWHERE
+    for _ in range(_WAYS_OUT):
+        if is_free(walls, point + step, POINT_RADIUS):
+            outward, spot = outward + step, point + step
+        step *= _NEXT_WAY
+    middle = point + unit(outward) * _CLEARANCE  # from which both sides of a corner show
+    return middle if is_free(walls, middle, POINT_RADIUS) else spot
 
 
 @inline

@@ -8,7 +8,7 @@ from footfall.components.errors import require
 from footfall.components.records import NOBODY, Array
 from footfall.components.store import Store
 from footfall.components.tables import ENTITIES
-from footfall.components.things import CARGO, CARRIERS, ThingEntity, points_of
+from footfall.components.things import CARGO, CARRIERS, ThingEntity, points_of, positions_of
 from footfall.systems.plugin import PluginHost
 
 _CARRIER = CARRIERS, "row"
@@ -56,12 +56,7 @@ class Carrying:
 
     def positions(self, thing_rows: Array) -> Array:
         """Where things are, even if a carrier has been teleported since the last tick."""
-        points: Array = points_of(self._others)[thing_rows]
-        if self.has_begun():
-            carriers = self._others.column(_CARRIER)[thing_rows]
-            is_carried = carriers != NOBODY
-            points[is_carried] = bodies_of(self._agents).at[carriers[is_carried]]
-        return points
+        return positions_of(self._others.store, thing_rows)
 
     def _on_position_removed(self, entity: int, row: int) -> None:
         is_other = self.has_begun() and entity in self._others.row_of

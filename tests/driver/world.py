@@ -14,6 +14,7 @@ from footfall.components import (
     Doorway,
     Hearing,
     Intent,
+    Light,
     Look,
     Pedestrian,
     Position,
@@ -81,14 +82,15 @@ def bookkeeping(sim):
 
 
 ESSENTIALS = [Position, Body, Velocity, Intent]
-EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing, Pedestrian]
+EXTRAS = [Stamina, Marked, Note, Team, Vision, Hearing, Light, Pedestrian]
 KINDS = [*ESSENTIALS, *EXTRAS, Access, Crate, Doorway, Look]
 FIELDS = {
     Position: ["x", "y"],
     Velocity: ["x", "y"],
     Intent: ["x", "y"],
     Body: ["radius", "speed", "acceleration", "mass", "turn_rate", "layer", "avoids"],
-    Vision: ["range", "fov", "rate", "memory", "capacity"],
+    Vision: ["range", "fov", "rate", "memory", "capacity", "dark_range"],
+    Light: ["range"],
     Hearing: ["acuity", "memory"],
     Pedestrian: ["time_gap", "look_ahead", "half_speed_density"],
     Stamina: ["seconds", "laps", "tired"],

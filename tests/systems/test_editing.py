@@ -107,7 +107,7 @@ def check_against_the_pieces(site):
     space, pairs = site.space, site.rng.uniform(-1, SIDE + 1, (300, 2))
     points = pairs @ (1, 1j)
     for blocks, lets_through in {
-        Blocks.SHOTS: lambda wall: False,
+        Blocks.RAYS: lambda wall: False,
         Blocks.SIGHT: lambda wall: wall.see_through,
         Blocks.SOUND: lambda wall: wall.hear_through,
     }.items():

@@ -16,9 +16,7 @@ from shapely import affinity
 from footfall.components import Vision
 from footfall.components.records import as_pairs, as_points
 from footfall.game import Level, Simulation
-from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.lidar import visible_rim
-from footfall.systems.spatial.raycast.ray_caster import RayCaster
 
 SIDE = 20
 KINDS = ["wall"] * 3 + ["glass", "added", "gone", "shut", "open", "crate", "crate", "clear_crate"]
@@ -97,10 +95,7 @@ def test_vision_and_rays(case):
     in_sight = [set(agent.in_sight) for agent in agents]
     seen = np.array([agents[b] in in_sight[a] for a, b in zip(these, those, strict=True)])
     looks = sim.raycast_many(*rays, ignore=world.see_through, agents=False)
-    caster = sim._world.get(RayCaster)
-    scene = caster.scene(with_bodies=False, blocks=Blocks.SIGHT)
-    of_sight = caster.cast_many(scene, world.turned(starts), world.turned(ends), 0.0)
-    assert of_sight["distance"].tolist() == looks.distance.tolist()
+    assert sim.raycast_many(*rays, sight=True).distance.tolist() == looks.distance.tolist()
     shots = sim.raycast_many(*rays, agents=False)
     wrong = {
         "vision": seen != is_clear(world.opaque, starts, ends),

@@ -131,6 +131,7 @@ def scan_all(
     scene: RayScene,
     fan: Fan,
     rows: Ints,
+    eyes: Points,
     facings: Points,
     order: Ints,
     out: Annotated[Array, np.float64, 2],
@@ -138,10 +139,9 @@ def scan_all(
     first: int,
     last: int,
 ) -> None:
-    """Fill the lines of `out` that `order` lists. `rows` and `facings` line up with it."""
+    """Fill the lines of `out` that `order` lists. `rows`, `eyes` and `facings` line up with it."""
     for index in order[first:last]:
-        at = scene.crowd.members[scene.crowd.places[rows[index]]].at
-        eye = _Eye(rows[index], at, facings[index] * fan.first_way)
+        eye = _Eye(rows[index], eyes[index], facings[index] * fan.first_way)
         _scan(scene, fan, eye, scratch, out[index])
 
 
@@ -159,7 +159,8 @@ def _scan(scene: RayScene, fan: Fan, eye: _Eye, batch: LidarScratch, out: Array)
     if is_buried:
         return
     near = min(fan.reach, _NEAR_BODIES * scene.crowd.frame.cell * math.sqrt(len(out)))
-    _scan_bodies(scene.crowd, fan, eye, near, batch, out)
+    if len(scene.crowd.members):
+        _scan_bodies(scene.crowd, fan, eye, near, batch, out)
     for layer in layers_of(scene):
         if len(layer.edges.entries):
             _scan_layer(scene, layer, fan, eye, out)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 import shapely
 
-from footfall.components.body import MAX_COORDINATE, MOTION
+from footfall.components.body import MAX_COORDINATE, MOTION, bodies_of
 from footfall.components.level_parts import Area, Wall
 from footfall.components.records import Array
 from footfall.systems.jit.workers import PerWorker, WorkerPool
@@ -133,7 +133,7 @@ class RayCaster:
         return self._solids
 
     def scene(
-        self, ignored: Array = _NOTHING, *, with_bodies: bool = True, blocks: int = Blocks.SHOTS
+        self, ignored: Array = _NOTHING, *, with_bodies: bool = True, blocks: int = Blocks.RAYS
     ) -> RayScene:
         """What stops a ray now: the solids that block `blocks`, and bodies. `ignored` is sorted."""
         solids, crowd = self.solids(), self._crowds.index() if with_bodies else NO_CROWD
@@ -156,13 +156,14 @@ class RayCaster:
         self._workers.share(cast_all, (scene, casts, radius), len(casts), _CASTS_PER_THREAD)
         return casts
 
-    def scan(self, rows: Array, fan: Fan) -> Array:
+    def scan(self, rows: Array, fan: Fan, *, sight: bool = False) -> Array:
         """Lidar: a line of distances for each of the agents in `rows`."""
-        scene, out = self.scene(), np.empty((len(rows), len(fan.ways)))
-        facings = self._space.store.agents.column((MOTION, "facing"))[rows]
+        scene = self.scene(with_bodies=False, blocks=Blocks.SIGHT) if sight else self.scene()
+        agents, out = self._space.store.agents, np.empty((len(rows), len(fan.ways)))
+        eyes, facings = bodies_of(agents).at[rows], agents.column((MOTION, "facing"))[rows]
         # Neighbours read the same memory, so they take their turns together.
-        order = _A_FEW if len(rows) <= len(_A_FEW) else scene.crowd.places[rows].argsort()
-        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), facings, order, out
+        order = _A_FEW if len(rows) <= len(_A_FEW) else self._crowds.index().places[rows].argsort()
+        arguments = scene, fan, np.ascontiguousarray(rows, np.int64), eyes, facings, order, out
         least = 1 + _FAN_RAYS_PER_THREAD // len(fan.ways)
         self._workers.share(scan_all, arguments, len(rows), least, scratch=self._scratch)
         return out

@@ -13,6 +13,7 @@ from tests.driver.vocabulary.play import PLAY
 from tests.driver.vocabulary.plugins import PLUGINS
 from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.services import SERVICES
+from tests.driver.vocabulary.sight import SIGHT
 from tests.driver.vocabulary.table import Promise, attributes, rows
 from tests.driver.world import Bell, Ledger, Note, Stamina
 
@@ -342,5 +343,6 @@ SAVING = [
 CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
+    *SIGHT,
     *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *PLAY, *PLUGINS),
 ]

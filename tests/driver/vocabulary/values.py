@@ -16,6 +16,7 @@ from footfall.components import (
     Doorway,
     Hearing,
     Intent,
+    Light,
     Pedestrian,
     Position,
     Team,
@@ -305,7 +306,10 @@ def extra(driver, drawn):
             memory=dice.choice([0, 1, math.inf]),
             capacity=dice.choice([1, 2, 64, 64, 200]),
             bodies=dice.random() < 0.3,
+            dark_range=dice.choice([0, 2, math.inf]),
         )
+    if dice.random() < 0.1:
+        return Light(dice.choice([0, 2, 6, 1e6]))
     if dice.random() < 0.3:
         return Pedestrian(
             time_gap=dice.choice([0.01, 0.8, 10]), look_ahead=dice.choice([0.1, 2, 20])

@@ -97,16 +97,19 @@ class Yard:
         return gaps
 
     def _shape(self, size, at=None):
-        rng = self.rng
-        x, y = rng.uniform(0, self.side, 2) if at is None else at
-        width, height = rng.uniform(0.05, 0.5, 2) * size
-        box = shapely.box(-width, -height, width, height)
-        cuts = [
-            shapely.Polygon(),
-            shapely.box(0, 0, size, size),
-            affinity.scale(box, 0.6, 0.6),
-            shapely.box(-width / 3, -size, width / 3, size),
-            shapely.Polygon([(-width, -height), (width, height), (size, -size)]),
-        ]
-        turned = affinity.rotate(box - cuts[rng.integers(len(cuts))], rng.uniform(0, 360), (0, 0))
-        return affinity.translate(turned, x, y)
+        return random_shape(self.rng, size, self.rng.uniform(0, self.side, 2) if at is None else at)
+
+
+def random_shape(rng, size, at):
+    """A turned box, which may be hollow, notched, split or cut to a triangle."""
+    width, height = rng.uniform(0.05, 0.5, 2) * size
+    box = shapely.box(-width, -height, width, height)
+    cuts = [
+        shapely.Polygon(),
+        shapely.box(0, 0, size, size),
+        affinity.scale(box, 0.6, 0.6),
+        shapely.box(-width / 3, -size, width / 3, size),
+        shapely.Polygon([(-width, -height), (width, height), (size, -size)]),
+    ]
+    turned = affinity.rotate(box - cuts[rng.integers(len(cuts))], rng.uniform(0, 360), (0, 0))
+    return affinity.translate(turned, *at)

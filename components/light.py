@@ -1,0 +1,29 @@
+"""Lights, and the light that is everywhere."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from footfall.components.body import MAX_COORDINATE
+from footfall.components.columns import Columns, Field
+from footfall.components.errors import number, require
+from footfall.components.store import Resource, Store
+
+LIT = 0.5  # the least light by which a `Vision` sees beyond its `dark_range`
+
+
+class Light(Columns, is_role=True):
+    """Makes an agent or a thing shine. What stops sight casts a shadow.
+
+    At a distance `d` it adds `1 - (d / range)²` to `sim.ambient`. A `range` of 0 puts it out.
+    """
+
+    __slots__ = ()
+    range: Field[float] = Field(float, 6.0, partial(number, least=0, most=MAX_COORDINATE))
+
+
+@dataclass
+class AmbientLight(Resource, key="ambient"):
+    level: float = 1.0
+
+    def check_loaded_store(self, store: Store) -> None:
+        require(0.0 <= self.level <= 1.0, "the ambient light is out of range")
