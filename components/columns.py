@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from inspect import Parameter, Signature, get_annotations
+from itertools import repeat
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 import numpy as np
@@ -189,6 +190,18 @@ class Columns:
         """Take its values back out of the tables."""
         self._own, self._home = self._values(), None
 
+    def _detach_all(self, alike: Sequence[Self], home: Rows, rows: Array) -> None:
+        """`_detach` for many that are like it. A class that overrides that goes one by one."""
+        if type(self)._detach is not Columns._detach:
+            for component in alike:
+                component._detach()
+            return
+        fields = self._kind._fields
+        columns = [home.column(field.column)[rows].tolist() for field in fields.values()]
+        values = map(zip, repeat(fields), zip(*columns, strict=True)) if fields else repeat(())
+        for component, pairs in zip(alike, values, strict=False):
+            component._home, component._own = None, component._own | dict(pairs)
+
 
 class _MisfitError(FootfallError, TypeError):
     """Wrong arguments, for which Python itself raises a TypeError."""
@@ -356,22 +369,26 @@ def detach(component: object) -> None:
         component._detach()
 
 
-def bind_all(components: Iterable[Columns], home: Rows, rows: Iterable[int]) -> None:
-    """`bind` for components that are filed under their own class."""
+def unbound_blanks(kind: type[C], count: int) -> list[C]:
+    """Components for `bind_all`, of a class that holds nothing outside the tables."""
+    components = list(map(object.__new__, repeat(kind, count)))
+    for component in components:
+        component._own = kind._defaults  # shared, as in `new_attached`
+    return components
+
+
+def bind_all(components: Sequence[Columns], home: Rows, rows: Iterable[int]) -> None:
+    """`bind` for components of one class, which they are filed under."""
+    kind = type(components[0])
     for component, row in zip(components, rows, strict=True):
-        component._home, component._row, component._kind = home, row, type(component)
+        component._home, component._row, component._kind = home, row, kind
 
 
 def detach_all(components: Sequence[Any], home: Rows, rows: Array) -> None:
-    """`detach` for components of one class and key, which reads each table once for all."""
-    if not isinstance(first := components[0], Columns):
-        return
-    if type(first)._detach is not Columns._detach or len(components) == 1:
+    """`detach` for components that are filed under one class, with one read of each table."""
+    first, is_one_class = components[0], len(set(map(type, components))) == 1
+    if is_one_class and len(components) > 1 and isinstance(first, Columns):
+        first._detach_all(components, home, rows)
+    elif not is_one_class or isinstance(first, Columns):
         for component in components:
-            component._detach()
-        return
-    for component in components:
-        component._own, component._home = component._own.copy(), None
-    for declared, names in first._kind._tables.items():
-        for component, values in zip(components, home[declared][rows].tolist(), strict=True):
-            component._own.update(zip(names, values, strict=True))
+            detach(component)

@@ -1,5 +1,6 @@
 """The methods of a `Simulation` that put things into the world, and take them out."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -22,13 +23,14 @@ from footfall.game.handles.entities import HandleCache, belongs_to, copies_of, i
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.services import Service
+from footfall.game.handles.shooting import shoot
 from footfall.game.handles.spawning import check_newcomers, left_out_of, spawn_agents
 from footfall.game.handles.things import Thing, Things, place_things, thing_of, things_in
 from footfall.game.pathfinder import read_radius
 from footfall.game.scripts.scheduler import Scheduler, SourceScript, check_script
 from footfall.game.world import World
 from footfall.systems import arguments
-from footfall.systems.arguments import Point, PointLike, Shape, read_area, read_flag
+from footfall.systems.arguments import Point, PointLike, PointsLike, Shape, read_area, read_flag
 from footfall.systems.flows import check_can_count
 from footfall.systems.flows.sites import read_site
 from footfall.systems.flows.sources import check_goals, check_has_ground
@@ -111,6 +113,22 @@ class Commands(Building):
         """
         world, spots = self._world, arguments.read_points(points, "points")
         return things_in(world, place_things(world, spots, components, copies=True))
+
+    def shoot(
+        self,
+        source: Agent | Group | Thing | Things | Sequence[Agent] | PointLike | PointsLike,
+        velocities: PointLike | PointsLike,
+        *components: Any,
+        range: ArrayLike = math.inf,
+        radius: ArrayLike = 0.0,
+    ) -> Things:
+        """Fire shots from agents, things or points. Each has its own copy of the components.
+
+        There is one for each source or each velocity, and `range` and `radius` take one value for
+        all or one each. A shot passes its shooter's team and whatever is see-through. It is removed
+        at the end of the tick in which it hits anything else, or runs out of range.
+        """
+        return shoot(self._world, source, velocities, components, range, radius)
 
     def random_points(
         self,

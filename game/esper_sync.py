@@ -1,8 +1,8 @@
 """Keeps the store in step with esper, and checks which components an entity may be given."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
 
 import esper
@@ -17,7 +17,7 @@ from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array
 from footfall.components.store import Store
 from footfall.components.tables import Rows
-from footfall.game.esper_world import EsperWorld
+from footfall.game.esper_world import EsperWorld, by_classes
 from footfall.systems.plugin import Hooks
 
 _MOST_GENERATIONS = 1 << 60
@@ -105,8 +105,7 @@ class EsperSync:
     def delete(self, entities: Iterable[int]) -> None:
         """Delete entities at once. The esper world has to be current."""
         are_checked = not self._esper.changed
-        for entity in entities:
-            self._esper.delete(entity)
+        self._esper.delete_all(entities)
         if self._esper.changed:
             self._take_in(are_checked)
 
@@ -199,9 +198,8 @@ class EsperSync:
         """Bring the store up to date with each entity that has changed."""
         self._store.before_change()
         self._stamp, world, errors = object(), self._esper, []
-        staying, gone = list[int](), list[int]()
-        for entity in sorted(map(int, world.changed)):
-            (staying if world.exists(entity) else gone).append(entity)
+        changed = sorted(map(int, world.changed))
+        staying, gone = list(filter(world.exists, changed)), [*filterfalse(world.exists, changed)]
         if gone:
             self._release(gone)  # first, so that newcomers can have their rows
         for entity in () if are_checked else gone:
@@ -249,9 +247,8 @@ class EsperSync:
         home, keys = self._store.others, list(self.held[model])
         for key in keys:
             if key not in by_class:
-                by_class[key] = [new_attached(key, home, 0) for _ in range(count)]
-        sets = zip(*(by_class[key] for key in keys), strict=True)
-        held = [dict(zip(keys, each, strict=True)) for each in sets]
+                by_class[key] = columns.unbound_blanks(key, count)
+        held = list(map(dict, map(zip, repeat(keys), zip(*map(by_class.get, keys), strict=True))))
         entities = self._esper.create_all(held)
         self.held.update(zip(entities, held, strict=True))
         home.repeat(home.row_of[model], rows := home.take_all(entities))
@@ -336,11 +333,9 @@ class EsperSync:
             self._release_others(leaving)
 
     def _release_others(self, entities: list[int]) -> None:
-        home, alike = self._store.others, defaultdict[tuple[type, ...], list[int]](list)
-        for entity in entities:
-            alike[*self.held[entity], *map(type, self.held[entity].values())].append(entity)
-        for some in alike.values():
-            rows, keys = list(map(home.row_of.__getitem__, some)), self.held[some[0]]
+        home = self._store.others
+        for keys, some in by_classes(self.held, entities).items():
+            rows = list(map(home.row_of.__getitem__, some))
             for hook in (hook for key in keys for hook in self._hooks.on_removed.get(key, ())):
                 for entity, row in zip(some, rows, strict=True):
                     hook(entity, row)

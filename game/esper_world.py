@@ -7,7 +7,8 @@ that watch what esper does to them. This is the only module that uses esper's pr
 
 import itertools
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -46,6 +47,7 @@ class EsperWorld:
         self._systems, self._processors = systems, _Processors(systems)
         self._by_class: dict[type, esper.Processor] = {}
         self._entities = _Entities(self.changed)
+        self.exists: Callable[[int], bool] = self._entities.__contains__
         counter = iter(partial(_next_entity, numbering, self.changed), None)
         self._index = _Index(self.changed, counter)
         self._numbering = numbering
@@ -83,9 +85,6 @@ class EsperWorld:
     def components_of(self, entity: int) -> dict[type, Any]:
         """An entity's components, by the class that esper files each under. Do not change it."""
         return self._entities.get(entity, {})
-
-    def exists(self, entity: int) -> bool:
-        return entity in self._entities
 
     def holders(self) -> Mapping[type, Set[int]]:
         """The entities that have each class of component."""
@@ -125,19 +124,26 @@ class EsperWorld:
         if self._numbering.next_entity + count > FIRST_FIXTURE:
             raise FootfallError(f"a run can make {FIRST_FIXTURE - 1:,} agents and things in all")
 
-    def delete(self, entity: int) -> None:
-        esper._dead_entities.discard(entity)
-        if entity in self._entities:
-            esper.delete_entity(entity, immediate=True)
+    def delete_all(self, entities: Iterable[int]) -> None:
+        """Delete those that exist, at once. Shots go by the hundred, so it works by class."""
+        self.doomed.difference_update(leaving := set(entities))
+        for keys, some in by_classes(self._entities, filter(self.exists, leaving)).items():
+            for key in keys:
+                self._index[key].difference_update(some)
+                if not self._index[key]:
+                    del self._index[key]
+            for entity in some:
+                self._entities.pop(entity)
+            self.changed.update(some)
+        esper.clear_cache()
 
-    def replace(self, entities: Iterable[int], held: Mapping[int, dict[type, Any]]) -> None:
+    def replace(self, entities: Sequence[int], held: Mapping[int, dict[type, Any]]) -> None:
         """Give entities the components in `held`, or delete them, without noting it."""
-        for entity in entities:
-            self.delete(entity)
-            if entity in held:
-                self._entities[entity] = {}
-                for key, component in held[entity].items():
-                    esper.add_component(entity, component, key)
+        self.delete_all(entities)
+        for entity in filter(held.__contains__, entities):
+            self._entities[entity] = {}
+            for key, component in held[entity].items():
+                esper.add_component(entity, component, key)
         self.changed.clear()
         in_order = sorted(self._entities.items())
         self._entities.clear()
@@ -152,6 +158,16 @@ class EsperWorld:
         """Carry out deferred deletes. That of a deleted entity would break every later tick."""
         esper._dead_entities -= {it for it in esper._dead_entities if it not in self._entities}
         esper.clear_dead_entities()
+
+
+def by_classes(
+    held: Mapping[int, dict[type, Any]], entities: Iterable[int]
+) -> dict[tuple[type, ...], list[int]]:
+    """Entities in batches, by the classes that their components are filed under."""
+    batches = defaultdict(list)
+    for entity in entities:
+        batches[tuple(held[entity])].append(entity)
+    return batches
 
 
 class _Processors(list[esper.Processor]):

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from footfall.game import queries
-from footfall.game.handles import actions, agents, flows, rooms, services, things, walls
+from footfall.game.handles import actions, agents, flows, rooms, services, shooting, things, walls
 from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
@@ -55,6 +55,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     flows.install,
     services.install,
     things.install,
+    shooting.install,
     walls.install,
     rooms.install,
     queries.install,

@@ -22,7 +22,7 @@ from footfall.game.handles.entities import HandleCache, read_kinds
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input
-from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one, read_one_or_many
+from footfall.game.handles.rays import Hit, Hits, Ignored, cast_many, cast_one
 from footfall.game.handles.rooms import Room, Rooms
 from footfall.game.handles.services import Service
 from footfall.game.handles.things import Thing, Things, live_things, thing_of
@@ -32,7 +32,14 @@ from footfall.game.pathfinder import Pathfinder, pathfinder_in, read_radius, wou
 from footfall.game.recording.construction import LiveConstruction
 from footfall.game.state.resource_codec import add_built_in
 from footfall.game.world import World
-from footfall.systems.arguments import PointLike, Shape, read_area, read_point, unknown
+from footfall.systems.arguments import (
+    PointLike,
+    Shape,
+    read_area,
+    read_one_or_more_points,
+    read_point,
+    unknown,
+)
 from footfall.systems.navigation.search.workspace import Answer
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.places import Place, spots_of
@@ -170,7 +177,7 @@ class Queries:
 
         It is `ambient`, and what each `Light` with a clear line of sight adds.
         """
-        spots = read_one_or_many(points, "points")
+        spots = read_one_or_more_points(points, "points")
         self._world.refresh()
         levels = self._world.get(LightIndex).levels_at(np.atleast_1d(spots))
         return levels if spots.ndim else levels.item()

@@ -187,6 +187,10 @@ class Simulation(Commands, Queries):
         """Call `callback(event)` for every event of a kind or a class. Returns what stops that."""
         return events.listen(self._world, kind, None, callback)
 
+    def events(self, kind: str) -> events.Events:
+        """The last tick's events of a built-in kind, as arrays."""
+        return events.last_events(self._world, kind)
+
     def emit(self, event: object) -> None:
         """Have listeners told of a dataclass, at the end of the tick, after the built-in kinds."""
         if isinstance(event, type | Columns) or not is_dataclass(event):

@@ -2,7 +2,7 @@
 
 import copy
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from operator import attrgetter
@@ -236,6 +236,11 @@ class World:
     def components_of(self, entity: int) -> dict[type, Any]:
         """An entity's components, by class. Do not change the dict."""
         return self.entities.held.get(entity, {})
+
+    def delete(self, entities: Sequence[int]) -> None:
+        """Delete entities that run no scripts."""
+        with self.esper:
+            self.entities.delete(entities)
 
     # Copies
 

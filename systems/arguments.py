@@ -5,7 +5,7 @@ import difflib
 import inspect
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -104,6 +104,14 @@ def read_points(values: Any, name: str) -> Array:
         bad = is_in_range.all(axis=1).argmin()
         raise _out_of_range(f"point {bad} of {name}", tuple(pairs[bad].tolist()))
     return as_points(pairs)
+
+
+def read_one_or_more_points(value: Any, name: str) -> Array:
+    """One point, as an array that has no dimensions, or else several."""
+    value = list(value) if isinstance(value, Iterator) else value
+    is_empty = np.iterable(value) and isinstance(value, Sized) and len(value) == 0
+    is_one = is_point(value) and not is_empty
+    return np.array(read_point(value, name)) if is_one else read_points(value, name)
 
 
 def read_facings(degrees: ArrayLike, count: int) -> Array | complex:

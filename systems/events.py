@@ -6,31 +6,32 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
-
 from footfall.components.atomic import atomic
-from footfall.components.records import Array, Bounds
+from footfall.components.records import Bounds
 from footfall.components.store import Resource, Store
-from footfall.systems.schedule import Origin, Schedule, without_names
+from footfall.systems.event_batches import NO_EVENTS, EventBatch, EventRow
+from footfall.systems.schedule import Origin, Phase, Schedule, without_names
 
 MAX_ROUNDS = 100  # in a tick, of events emitted by listeners to those of the round before
 Callback = Callable[[Any], object]
 
 
-class EventRow(NamedTuple):
-    """A built-in event, before it has handles."""
-
-    entity: int
-    other: int | str | None  # an entity, or a marker's name
-    at: complex
-
-
 class EventKind(NamedTuple):
-    """Declares a built-in event. It is worked out only while someone listens."""
+    """Declares a built-in event. It is worked out only while someone listens, or it is kept."""
 
     name: str
-    detect: Callable[[], Iterable[EventRow]]  # gives this tick's
-    track: Callable[[bool], None] | None = None  # is told whether anyone is listening
+    detect: Callable[[], EventBatch]  # gives this tick's
+    phase: Phase  # in which they happen
+    # For a kind that needs to know how things stood before the tick:
+    track: Callable[[bool], None] | None = None  # is told whether to keep that
+    recall: Callable[[], EventBatch] | None = None  # gives the last tick's without it
+
+
+@dataclass
+class KeptEvents(Resource, key="kept_events", is_hashed=False):
+    """The last tick's events, of each kind that has ever been asked for as arrays."""
+
+    by_kind: dict[str, EventBatch] = field(default_factory=dict)
 
 
 @dataclass
@@ -65,6 +66,7 @@ class EventQueue:
 
     def __init__(self, store: Store, schedule: Schedule) -> None:
         self._untold, self._schedule = store.add_resource(UntoldEvents()), schedule
+        self._kept = store.add_resource(KeptEvents())
         self._calls: Iterator[tuple[Listener, Any]] | None = None  # left, for the event in hand
         self.kinds: dict[str, EventKind] = {}
         self.listeners: dict[str | type, dict[int | None, dict[int, Listener]]] = {}
@@ -104,6 +106,15 @@ class EventQueue:
         self.emitted.append(event)
         self.is_busy = True
 
+    def keep(self, name: str) -> EventBatch:
+        """The last tick's events of a built-in kind. From now on, each tick's are kept."""
+        if name not in self._kept.by_kind:
+            kind, is_known = self.kinds[name], self._schedule.is_as_last_tick_left
+            batch = (kind.recall or kind.detect)() if is_known(kind.phase) else NO_EVENTS
+            self._kept.by_kind[name], self.is_busy = batch.in_order(), True
+            self._track(name, True)
+        return self._kept.by_kind[name]
+
     def after_restore(self) -> None:
         """Drop the calls in hand, and start tracking what nobody listened for in that state."""
         self._calls, self.is_busy = None, True
@@ -129,18 +140,22 @@ class EventQueue:
                 self.emitted.popleft()
                 untold.left_in_round -= 1
         untold.round, untold.left_in_round = None, 0
-        self.is_busy = bool(self.listeners or self.emitted)
+        self.is_busy = bool(self.listeners or self.emitted or self._kept.by_kind)
 
     def _detect(self) -> list[tuple[str, EventRow]]:
         """All of the tick's built-in events at once, so that no listener changes another's."""
         self.listeners = {kind: each for kind, each in self.listeners.items() if each}
-        rows = []
-        for name, detect, _ in self.kinds.values():
-            if audience := self.listeners.get(name):
-                wanted = (row for row in detect() if None in audience or row.entity in audience)
-                rows += [(name, row) for row in sorted(wanted, key=lambda row: row[:2])]
-            else:
+        rows, kept = list[tuple[str, EventRow]](), self._kept.by_kind
+        for name, kind in self.kinds.items():
+            if not ((audience := self.listeners.get(name)) or name in kept):
                 self._track(name, False)
+                continue
+            batch = kind.detect().in_order()
+            if name in kept:
+                kept[name] = batch
+            if audience and len(batch.table):
+                whose = None if None in audience else list(filter(None, audience))
+                rows += zip(repeat(name), batch.rows(whose))
         return rows
 
     def _has_emitted_event_due(self) -> bool:
@@ -163,9 +178,3 @@ class EventQueue:
     def _track(self, kind: str | type, is_wanted: bool) -> None:
         if isinstance(kind, str) and (track := self.kinds[kind].track):
             track(is_wanted)
-
-
-def event_rows(entities: Array, others: Array | str | None, points: Array) -> Iterator[EventRow]:
-    """An event for each entity. `others` is one value for all, or one each."""
-    values = others.tolist() if isinstance(others, np.ndarray) else repeat(others)
-    return map(EventRow, entities.tolist(), values, points.tolist())

@@ -155,6 +155,11 @@ class Schedule:
         """Whether a tick is under way, or was when it was cut short."""
         return self._left is not None or self._cursor.priority is not None
 
+    def is_as_last_tick_left(self, phase: Phase) -> bool:
+        """Whether a phase's latest run was in a tick that has been counted."""
+        priority = self._cursor.priority
+        return priority is None or not Phase.CLOCK < priority < phase
+
     def add(self, system: System, *, is_before: bool = False) -> None:
         """Put a system before or after its `beside`, or else all those of its priority."""
         order, beside = list(self.systems), system.beside

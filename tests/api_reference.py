@@ -9,6 +9,7 @@ from footfall.game.handles.base_agent import Memory
 from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import Handle
+from footfall.game.handles.events import Events
 from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
@@ -23,6 +24,7 @@ from footfall.game.scripts.scheduler import Script
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
+    Events,
     *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
     *(MapObject, Memory, Obstacle, Room, Script, Service, Sink, Source, Stats, WallHandle),
 ]

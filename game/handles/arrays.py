@@ -9,7 +9,7 @@ import numpy as np
 from footfall.components import Position
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Field, fields_of
-from footfall.components.errors import USUAL_CHECKS, FootfallError, one_each
+from footfall.components.errors import USUAL_CHECKS, FootfallError, as_array, brief, one_each
 from footfall.components.records import Array
 from footfall.components.tables import Column, Rows
 from footfall.game.world import World
@@ -135,6 +135,31 @@ def _plain(value: Any) -> Any:
 _read_only = partial(ReadOnlyCopy.of, label=_ONLY_IN_A_BLOCK, has_operators=False)
 
 
+def _places_among(known: Array, entities: Any) -> tuple[Array, Array]:
+    """Where each of a user's entities would be in a sorted array, and whether it is."""
+    given = getattr(entities, "entities", getattr(entities, "entity", entities))
+    wanted = as_array(given, int, "entities")
+    if not len(known):
+        return np.zeros_like(wanted), np.zeros_like(wanted, np.bool_)
+    places = np.minimum(known.searchsorted(wanted), len(known) - 1)
+    return places, known[places] == wanted
+
+
+def _has(known: Array, entities: Any) -> Array:
+    return _places_among(known, entities)[1]
+
+
+def _index(known: Array, entities: Any) -> Array:
+    places, is_known = _places_among(known, entities)
+    if not np.all(is_known):
+        problem = f"{np.size(is_known) - np.count_nonzero(is_known)} of {brief(entities)}"
+        raise FootfallError(f"these arrays have no place for {problem}; choose with `has` first")
+    return places
+
+
+_LOOKUPS = {"has": _has, "index": _index}
+
+
 class _Write(NamedTuple):
     home: Rows
     column: Column
@@ -189,7 +214,11 @@ class _Matches:
 
 @atomic_members
 class Arrays:
-    """One class of component over many entities: `entities`, and an array for each field."""
+    """One class of component over many entities: `entities`, and an array for each field.
+
+    `has(entities)` is a mask of those that are among them, and `index(entities)` gives their
+    places in the arrays. A field of either name comes first.
+    """
 
     _matches: _Matches
     _kind: type
@@ -205,6 +234,8 @@ class Arrays:
         """A field's array. It is copied when first used, so that the rest cost nothing to check."""
         if name == "entities":
             array = self._matches.entities.copy()
+        elif name in _LOOKUPS and name not in self._fields:
+            return partial(_LOOKUPS[name], self._matches.entities)  # type: ignore[return-value]
         else:
             array = self._matches.original(self._field(name).column).copy()
         if not self._matches.is_open:
@@ -263,6 +294,11 @@ class SavedArrays:
 
     def __len__(self) -> int:
         return len(vars(self)["entities"])
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _LOOKUPS:
+            raise AttributeError(name)
+        return partial(_LOOKUPS[name], vars(self)["entities"])
 
 
 class _NoFieldError(FootfallError, AttributeError):

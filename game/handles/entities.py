@@ -53,7 +53,7 @@ class Handle:
         self._world, self.entity, self._generation = world, entity, generation
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Handle) and _identity_of(other) == _identity_of(self)
+        return type(other) is type(self) and _identity_of(other) == _identity_of(self)
 
     def __hash__(self) -> int:
         return self.entity
@@ -241,7 +241,7 @@ class RemovedAgent(NamedTuple):
 
 @dataclass
 class RecentlyRemoved(Resource, is_hashed=False):
-    """In order of leaving, until every observer has lost sight of them."""
+    """In order of leaving, until every observer has lost sight of them, and their shots are gone."""
 
     by_entity: dict[int, RemovedAgent] = field(default_factory=dict)
 
@@ -253,6 +253,7 @@ class HandleCache:
         self._world, self._make, self._recent = world, make, world.add_resource(RecentlyRemoved())
         self._living: dict[int, Any] = {}
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by generation
+        self.still_named: list[Callable[[], Array]] = []  # each gives those that events name
         world.hooks.on_agent_removed.append(self._note_removal)
         world.hooks.around_restore.insert(0, self._around_restore)
         world.hooks.list_removed.append(self._components_of_removed)
@@ -321,8 +322,10 @@ class HandleCache:
     def _forget_old(self, dt: float) -> None:
         recent, world = self._recent.by_entity, self._world
         oldest = world.clock.tick - world.get(PerceptionSystem).longest_period - 1
-        for entity in list(takewhile(lambda entity: recent[entity].tick < oldest, recent)):
-            del recent[entity]
+        if old := list(takewhile(lambda entity: recent[entity].tick < oldest, recent)):
+            named = np.concatenate([each() for each in self.still_named])
+            for entity in np.setdiff1d(old, named).tolist() if len(named) else old:
+                del recent[entity]
 
 
 def _blank_body() -> Bodies:

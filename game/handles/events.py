@@ -4,14 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
+import numpy as np
+from shapely import affinity
+
 from footfall.components.errors import FootfallError, brief
 from footfall.components.interrupts import call_user_code
+from footfall.components.level_parts import LevelDoor, Wall
+from footfall.components.records import NOBODY, Array, as_pairs
+from footfall.game.handles.doors_and_crates import Door, Obstacle, removed_crate
 from footfall.game.handles.entities import HandleCache
+from footfall.game.handles.things import thing_in_event
+from footfall.game.handles.walls import Walls
 from footfall.game.scripts.awaiting import PENDING, Action, Progress, description
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.world import World
 from footfall.systems import arguments
 from footfall.systems.arguments import Point, as_pair, call_error, is_plain_function
+from footfall.systems.event_batches import EventRow, PlacedCrate
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,9 @@ class Event:
 
     `position` is that of what was seen or heard, and otherwise the agent's. `other` is who was
     spotted, lost or touched, and `marker` is which was entered.
+
+    For a hit, `agent` is who shot, or None, and `other` is the agent, wall, door or crate that
+    `shot` hit. `position` is where the shot stopped, and `normal` points out of `other` there.
     """
 
     kind: str
@@ -28,6 +40,46 @@ class Event:
     position: Point
     other: Any = None
     marker: str | None = None
+    shot: Any = None
+    normal: Point | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """One tick's events of one kind: what `Event` has, as arrays with a row for each.
+
+    `agent`, `other` and `shot` are entities, with -1 for none. A wall that has no entity is none.
+    """
+
+    kind: str
+    time: float
+    agent: Array
+    position: Array
+    other: Array
+    marker: Array
+    shot: Array
+    normal: Array
+
+    def __len__(self) -> int:
+        return len(self.agent)
+
+
+def last_events(world: World, kind: Any) -> Events:
+    """The last tick's events of a built-in kind."""
+    if not isinstance(kind, str):
+        raise FootfallError(
+            f"events takes the name of a built-in kind, not {brief(kind)}; use `on`"
+        )
+    kind = str(_read_kind(world, kind, None))
+    world.refresh()
+    (table, parts), clock = world.events.keep(kind), world.clock
+    agent, other, shot = (
+        np.where(table[it], table[it], NOBODY) for it in ("entity", "other", "shot")
+    )
+    names = np.array([*(it if isinstance(it, str) else "" for it in parts), ""])
+    position, normal = as_pairs(table["at"]), as_pairs(table["normal"])
+    time = max(clock.tick - 1, 0) / clock.rate
+    return Events(kind, time, agent, position, other, names[table["part"]], shot, normal)
 
 
 def listen(world: World, kind: Any, agent: Any, callback: Any) -> Callable[[], None]:
@@ -102,10 +154,30 @@ class EventCall:
 
     def __call__(self, event: Any) -> None:
         if isinstance(self.kind, str):
-            clock, handle_on = self.world.clock, self.world.get(HandleCache).agent
-            entity, other, at = event
-            rest = (handle_on(other), None) if isinstance(other, int) else (None, other)
-            time = (clock.tick - 1) / clock.rate
-            event = Event(self.kind, time, handle_on(entity), as_pair(at), *rest)
+            event = _with_handles(self.world, self.kind, event)
         if self.agent is None or self.agent == event.agent:  # a restore reuses entities
             call_user_code(self.callback, event)
+
+
+def _with_handles(world: World, kind: str, row: EventRow) -> Event:
+    handle_on, time = world.get(HandleCache).agent, (world.clock.tick - 1) / world.clock.rate
+    agent, at, other = handle_on(row.entity) if row.entity else None, as_pair(row.at), row.other
+    if isinstance(other, str):
+        return Event(kind, time, agent, at, marker=other)
+    met = _solid_of(world, row.solid, other or 0) if row.solid else other and handle_on(other)
+    if not row.shot:
+        return Event(kind, time, agent, at, met)
+    return Event(
+        kind, time, agent, at, met, None, thing_in_event(world, row.shot), as_pair(row.normal)
+    )
+
+
+def _solid_of(world: World, solid: Wall | LevelDoor | PlacedCrate, entity: int) -> Any:
+    """The handle on what a shot hit, though it may have been removed; or a wall with no entity."""
+    if isinstance(solid, Wall):
+        return world.get(Walls).handle(solid, entity) if entity else solid
+    if isinstance(solid, LevelDoor):
+        return Door(world, solid, entity)
+    if entity in world.space.obstacles.crates:
+        return Obstacle(world, entity)
+    return removed_crate(world, entity, affinity.translate(solid.outline, *as_pair(solid.at)))

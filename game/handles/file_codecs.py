@@ -20,7 +20,7 @@ from footfall.game.handles.conditions import At, Hears, Near, Sees
 from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, removed_crate
 from footfall.game.handles.entities import HandleCache, belongs_to
 from footfall.game.handles.entity_sets import LiveMembers
-from footfall.game.handles.events import Event, EventCall, EventCatcher
+from footfall.game.handles.events import Event, EventCall, EventCatcher, Events
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus
@@ -49,7 +49,9 @@ _FLOWS: dict[str, Any] = {"source": Source, "sink": Sink, "counter": Counter, "s
 
 def register() -> None:
     """Teach the state code about all that a component or a script may keep."""
-    add_built_in(Event, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus)
+    add_built_in(
+        Event, Events, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus
+    )
     add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
     add_built_in(Link, Room, ThingEntity, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)

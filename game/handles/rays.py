@@ -1,6 +1,6 @@
 """Rays and swept discs: reads what users ask, and names what was hit."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, TypeAlias, cast
@@ -17,7 +17,13 @@ from footfall.game.handles.groups import Group
 from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.pathfinder import read_radius
 from footfall.game.world import World
-from footfall.systems.arguments import Point, as_pair, is_point, read_flag, read_point, read_points
+from footfall.systems.arguments import (
+    Point,
+    as_pair,
+    read_flag,
+    read_one_or_more_points,
+    read_point,
+)
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.casting import RayScene
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
@@ -66,7 +72,7 @@ def cast_one(
 def cast_many(
     world: World, starts: Any, ends: Any, radius: Any, ignore: Any, agents: bool, sight: bool
 ) -> Hits:
-    froms, tos = read_one_or_many(starts, "starts"), read_one_or_many(ends, "ends")
+    froms, tos = read_one_or_more_points(starts, "starts"), read_one_or_more_points(ends, "ends")
     if froms.ndim and tos.ndim and len(froms) != len(tos):
         raise FootfallError(f"there are {len(froms)} starts, but {len(tos)} ends")
     froms, tos = np.atleast_1d(*np.broadcast_arrays(froms, tos))
@@ -74,14 +80,6 @@ def cast_many(
     casts = world.get(RayCaster).cast_many(scene, froms, tos, size)
     positions, normals = as_pairs(casts["end"]), as_pairs(casts["normal"])
     return Hits(positions, casts["distance"].copy(), normals, _entities_of(world, casts["thing"]))
-
-
-def read_one_or_many(value: Any, name: str) -> Array:
-    """One point, as an array with no dimensions, or else several."""
-    value = list(value) if isinstance(value, Iterator) else value
-    is_empty = np.iterable(value) and isinstance(value, Sized) and len(value) == 0
-    is_one = is_point(value) and not is_empty
-    return np.array(read_point(value, name)) if is_one else read_points(value, name)
 
 
 def _scene(world: World, ignore: Ignored, agents: bool, sight: bool) -> RayScene:

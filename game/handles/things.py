@@ -19,9 +19,9 @@ from footfall.game.handles.entities import Handle, copies_of, generation_of
 from footfall.game.handles.entity_sets import EntitySet, FixedMembers, LiveMembers, read_only
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.world import World
-from footfall.systems import things as thing_systems
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point
 from footfall.systems.jit.precompile import prepare_package
+from footfall.systems.things import motion
 from footfall.systems.things.carrying import Carrying
 
 
@@ -123,6 +123,10 @@ class Things(EntitySet[Thing]):
 class ThingHandles(WeakValueDictionary[int, Thing]):
     """The handles that anyone holds, by generation."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.awaiting_events: dict[int, Thing] = {}  # removed shots whose hits may yet be told
+
 
 def install(world: World) -> None:
     """The plugin that leaves the handle on a removed thing its components."""
@@ -155,6 +159,13 @@ def thing_of(world: World, entity: int) -> Thing:
     return handle
 
 
+def thing_in_event(world: World, entity: int) -> Thing:
+    """The handle on a shot that has hit, which an earlier listener may have removed."""
+    if entity in world.store.others.row_of:
+        return thing_of(world, entity)
+    return world.get(ThingHandles).awaiting_events.get(entity) or removed_thing(world, entity, ())
+
+
 def removed_thing(world: World, entity: int, components: Sequence[Any]) -> Thing:
     """A handle on a thing that was removed before the simulation was saved."""
     handle = Thing(world, entity, 0)
@@ -180,10 +191,13 @@ def thing_row_in(world: World, thing: Any) -> int:
     return thing._row
 
 
-def place_things(world: World, points: Array, components: Sequence[Any], *, copies: bool) -> Array:
+def place_things(
+    world: World, points: Array, components: Sequence[Any], *, copies: bool, moves: bool = False
+) -> Array:
     """Make a thing at each point, and give their rows.
 
-    Without `copies`, the one thing gets the very components given.
+    Without `copies`, the one thing gets the very components given. With `moves`, each has a
+    `Velocity`, for the caller to fill in.
     """
     world.command()
     _check_components(components)
@@ -196,8 +210,8 @@ def place_things(world: World, points: Array, components: Sequence[Any], *, copi
     with checking_memory(world, count, components, "thing", are_new=True):
         own = copies_of(world, components, count) if copies else [components]
         others.reserve(count)
-    prepare_package(thing_systems.__name__)
-    rows = world.entities.create_others(THING, components, own)
+    prepare_package(motion.__name__)
+    rows = world.entities.create_others(THING + (Velocity,) * moves, components, own)
     points_of(others)[rows] = points
     return rows
 

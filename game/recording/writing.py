@@ -20,7 +20,7 @@ from footfall.game.recording.container import CHUNK_TICKS, Header, Notes
 from footfall.game.recording.edits import EditWriter
 from footfall.game.recording.frames import Frame, Sprites, frame_of
 from footfall.game.world import World
-from footfall.systems.events import EventRow
+from footfall.systems.event_batches import EventRow
 from footfall.systems.schedule import Phase
 
 _CHUNK_ROWS = 200_000  # bounds the memory that a large crowd takes

@@ -34,7 +34,7 @@ from footfall.game.state.resource_codec import Classes, ResourceCodec
 from footfall.game.state.value_codec import ValueCodec, check_is_columns
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
-from footfall.systems.events import UntoldEvents
+from footfall.systems.events import KeptEvents, UntoldEvents
 from footfall.systems.schedule import Clock
 from footfall.systems.spatial.save_file_checks import check_space
 from footfall.systems.spatial.wall_state import WallState
@@ -186,6 +186,7 @@ def _check_entities(store: Store, world: World) -> None:
         [FIRST_FIXTURE <= it < numbers.next_fixture for it in doors.values()], "a door is wrong"
     )
     kinds = {kind for kind, _ in store.resource(UntoldEvents).rows}
+    kinds |= store.resource(KeptEvents).by_kind.keys()
     require(kinds <= world.events.kinds.keys(), "an event is of no known kind")
 
 

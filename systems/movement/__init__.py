@@ -12,6 +12,6 @@ def install(world: PluginHost) -> None:
     world.add_system(entries.note_starts, Phase.MOVEMENT, when=entries.is_tracking)
     world.add_system(world.provide(system).update, Phase.MOVEMENT)
     world.add_system(entries.note_ends, Phase.MOVEMENT, when=entries.is_tracking)
-    world.add_event(EventKind("touched", touches.detect, touches.track))
-    world.add_event(EventKind("entered", entries.detect, entries.track))
+    for name, each in (("touched", touches), ("entered", entries)):
+        world.add_event(EventKind(name, each.detect, Phase.MOVEMENT, each.track, each.recall))
     world.hooks.on_crowd_grown.append(lambda _: system.prewarm())

@@ -1,6 +1,5 @@
 """The `touched` and `entered` events. A marker counts even if one step took a body in and out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,12 +7,12 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.body import Bodies, bodies_of
+from footfall.components.body import Bodies, Body, bodies_of
 from footfall.components.building import Markers
 from footfall.components.errors import require
 from footfall.components.records import Array, Ints, Points, as_pairs
 from footfall.components.store import Resource, Store
-from footfall.systems.events import EventRow, event_rows
+from footfall.systems.event_batches import NO_EVENTS, EventBatch, event_batch
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.space import Space
 
@@ -62,16 +61,28 @@ class Touches:
         elif self._state.touching is None:
             self.detect()
 
-    def detect(self) -> Iterator[EventRow]:
-        bodies = bodies_of(self._world.agents)
-        rows, others = self._world.neighbours.pairs_within(TOUCH)
-        is_touch = have_no_wall_between(self._world.space, rows, others)
-        rows, others = rows[is_touch], others[is_touch]
+    def detect(self) -> EventBatch:
+        bodies, (rows, others) = bodies_of(self._world.agents), self._touching()
         keys = bodies.entities[rows] << 32 | bodies.entities[others]
         before, self._state.touching = self._state.touching, keys
         is_new = ~np.isin(keys, keys if before is None else before)
-        rows, others = rows[is_new], others[is_new]
-        return event_rows(bodies.entities[rows], bodies.entities[others], bodies.at[rows])
+        return self._events(rows[is_new], others[is_new])
+
+    def recall(self) -> EventBatch:
+        """The touches between bodies that were apart before their last steps."""
+        radii, (rows, others) = self._world.agents.column(Body.radius.column), self._touching()
+        starts = _last_steps(self._world).starts
+        is_new = np.abs(starts[rows] - starts[others]) > radii[rows] + radii[others] + TOUCH
+        return self._events(rows[is_new], others[is_new])
+
+    def _touching(self) -> tuple[Array, Array]:
+        rows, others = self._world.neighbours.pairs_within(TOUCH)
+        is_touch = have_no_wall_between(self._world.space, rows, others)
+        return rows[is_touch], others[is_touch]
+
+    def _events(self, rows: Array, others: Array) -> EventBatch:
+        bodies = bodies_of(self._world.agents)
+        return event_batch(bodies.entities[rows], bodies.at[rows], bodies.entities[others])
 
 
 class MarkerEntries:
@@ -87,7 +98,7 @@ class MarkerEntries:
         if not is_wanted:
             self._state.inside = self._state.steps = None
         elif self._state.inside is None:
-            list(self.detect())
+            self.detect()
 
     def note_starts(self, dt: float) -> None:
         self._state.steps = self._standing_still()
@@ -97,21 +108,45 @@ class MarkerEntries:
             bodies, rate = bodies_of(self._world.agents), self._world.clock.rate
             self._state.steps = steps._replace(ends=ends_of_steps(steps.starts, bodies, rate))
 
-    def detect(self) -> Iterator[EventRow]:
-        state, bodies, steps = self._state, bodies_of(self._world.agents), self._standing_still()
-        walked, were_inside = state.steps, state.inside or {}
-        state.steps, state.inside = None, {}
-        if walked is not None:  # those who have come since have stood still
+    def detect(self) -> EventBatch:
+        state, steps = self._state, self._standing_still()
+        if (walked := state.steps) is not None:  # those who have come since have stood still
             rows = np.flatnonzero(walked.entities == steps.entities[: len(walked.entities)])
             steps.starts[rows], steps.ends[rows] = walked.starts[rows], walked.ends[rows]
-        for name, marker in self._world.resource(Markers).by_name.values():
-            before = were_inside.get(name, bodies.entities[:0])
-            rows, state.inside[name] = entries(marker, bodies, steps, before)
-            yield from event_rows(bodies.entities[rows], name, bodies.at[rows])
+        events, state.inside = self._entries(steps, state.inside or {}, steps.entities[:0])
+        state.steps = None
+        return events
+
+    def recall(self) -> EventBatch:
+        """The entries of those who were clear of a marker before their last steps."""
+        steps = _last_steps(self._world)
+        return self._entries(steps, {}, steps.entities)[0]
+
+    def _entries(
+        self, steps: Steps, were_inside: dict[str, Array], otherwise: Array
+    ) -> tuple[EventBatch, dict[str, Array]]:
+        """The events, and who has yet to leave each marker. The rest are `before`, by marker."""
+        bodies, markers = bodies_of(self._world.agents), self._world.resource(Markers).by_name
+        names, inside, found = sorted(markers), {}, [bodies.entities[:0]]
+        for name in names:
+            before = were_inside.get(name, otherwise)
+            rows, inside[name] = entries(markers[name].place, bodies, steps, before)
+            found.append(rows)
+        if not len(rows := np.concatenate(found)):
+            return NO_EVENTS, inside
+        table = event_batch(bodies.entities[rows], bodies.at[rows]).table
+        table["part"] = np.repeat(np.arange(len(names)), list(map(len, found[1:])))
+        return EventBatch(table, tuple(names)), inside
 
     def _standing_still(self) -> Steps:
         bodies = bodies_of(self._world.agents)
         return Steps(bodies.entities.copy(), bodies.at.copy(), bodies.at.copy())
+
+
+def _last_steps(world: PluginHost) -> Steps:
+    """The last tick's steps, as far as the velocities tell them."""
+    bodies = bodies_of(world.agents)
+    return Steps(bodies.entities, bodies.at - bodies.velocity / world.clock.rate, bodies.at)
 
 
 def have_no_wall_between(space: Space, these: Array, those: Array) -> Array:

@@ -1,7 +1,8 @@
 """The navigation plugin: from a goal to an `Intent`, and the events of moves that end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from footfall.components import Access, Body
 from footfall.components.access import RULE, Rule, check_profile_count, rule_among, rule_of
 from footfall.components.body import bodies_of
-from footfall.components.records import Array
+from footfall.components.records import NOBODY, Array
 from footfall.components.travel import STATUSES, Status
 from footfall.systems.agents import SleepMask, WalkingModels
-from footfall.systems.events import EventKind, EventRow, event_rows
+from footfall.systems.event_batches import NO_EVENTS, EventBatch, event_batch
+from footfall.systems.events import EventKind
 from footfall.systems.navigation.acoustics import Acoustics
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import GraphKind
@@ -34,12 +36,14 @@ def install(world: PluginHost) -> None:
     moves, checks = world.provide(world.provide(system).move_table), _SizeChecks(graphs)
     world.space.acoustics = world.provide(Acoustics(world))
 
-    def ended_moves(status: Status) -> Iterator[EventRow]:
-        ended, at = system.state.ended, bodies_of(world.agents).at
-        is_so = ended.statuses == status.value
-        for each in event_rows(ended.entities[is_so], None, ended.at[is_so]):
-            row = world.agents.row_of.get(each.entity)
-            yield each if row is None else each._replace(at=at.item(row))
+    def ended_moves(status: Status) -> EventBatch:
+        ended, row_of = system.state.ended, world.agents.row_of
+        if not len(which := np.flatnonzero(ended.statuses == status.value)):
+            return NO_EVENTS
+        entities = ended.entities[which]
+        rows = np.fromiter(map(row_of.get, entities.tolist(), repeat(NOBODY)), np.int64)
+        at = np.where(rows == NOBODY, ended.at[which], bodies_of(world.agents).at[rows])
+        return event_batch(entities, at)
 
     def load_graphs(components: Sequence[Any]) -> None:
         if world.clock.tick == 0:  # a later crowd's are spread over ticks, like any others
@@ -49,7 +53,9 @@ def install(world: PluginHost) -> None:
 
     world.add_system(system.update, Phase.NAVIGATION)
     for status in (Status.ARRIVED, Status.BLOCKED, Status.UNREACHABLE):
-        world.add_event(EventKind(status.name.lower(), partial(ended_moves, status)))
+        world.add_event(
+            EventKind(status.name.lower(), partial(ended_moves, status), Phase.NAVIGATION)
+        )
     world.agents.checks |= {Body.radius.column: graphs.check, RULE: checks.check_rule}
     hooks.check_components.append(checks.check_components)
     hooks.on_agent_removed.append(system.forget)

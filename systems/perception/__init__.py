@@ -1,12 +1,12 @@
 """The perception plugin: sight, light, hearing and memory, and their events."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from footfall.components import Hearing, Vision
 from footfall.components.senses import EARS, EYES
 from footfall.components.tables import Table
-from footfall.systems.events import EventKind, EventRow, event_rows
+from footfall.systems.event_batches import EventBatch, event_batch
+from footfall.systems.events import EventKind
 from footfall.systems.perception.system import PerceptionSystem, VisionFilters
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
@@ -28,14 +28,14 @@ def install(world: PluginHost) -> None:
         if entity in agents.row_of:
             agents.clear(memory, row)
 
-    def changes_in_sight(visible: bool) -> Iterator[EventRow]:
+    def changes_in_sight(visible: bool) -> EventBatch:
         observers, sightings = system.changes(visible=visible)
-        return event_rows(observers, sightings["entity"], sightings["at"])
+        return event_batch(observers, sightings["at"], sightings["entity"])
 
     world.add_system(system.update, Phase.PERCEPTION, when=has_work, needs=has_work)
-    world.add_event(EventKind("spotted", partial(changes_in_sight, True)))
-    world.add_event(EventKind("lost", partial(changes_in_sight, False)))
-    world.add_event(EventKind("heard", lambda: event_rows(state.heard[0], None, state.heard[1])))
+    world.add_event(EventKind("spotted", partial(changes_in_sight, True), Phase.PERCEPTION))
+    world.add_event(EventKind("lost", partial(changes_in_sight, False), Phase.PERCEPTION))
+    world.add_event(EventKind("heard", lambda: event_batch(*state.heard), Phase.PERCEPTION))
     hooks.on_removed[Vision].append(partial(forget, EYES))
     hooks.on_removed[Hearing].append(partial(forget, EARS))
     hooks.on_crowd_grown.append(lambda _: system.make_room())

@@ -273,16 +273,19 @@ def cast_all(
     for cast in casts[first:last]:
         span = length(cast.end - cast.start)
         way = unit(cast.end - cast.start) if span > TOLERANCE else 1 + 0j
-        ray = Ray(cast.start, way, radius if radius >= POINT_RADIUS else 0.0, 0.0)
-        if ray.radius:
-            hit = _cast_disc(scene, ray, span)
-        elif span > TOLERANCE:
-            hit = cast_thin(scene, ray, span, NOBODY)
-        else:
-            hit = _test_point(scene, ray)
+        hit = cast_ray(scene, cast.start, way, span, radius)
         if hit.thing != NOBODY:
             cast.distance, cast.thing = min(hit.distance, span), hit.thing
             cast.end, cast.normal = cast.start + way * cast.distance, unit(hit.normal * way)
+
+
+@inline
+def cast_ray(scene: RayScene, start: complex, way: complex, span: float, radius: float) -> RayHit:
+    """The first hit of a ray or a disc that goes `span` metres along the unit vector `way`."""
+    ray = Ray(start, way, radius if radius >= POINT_RADIUS else 0.0, 0.0)
+    if ray.radius:
+        return _cast_disc(scene, ray, span)
+    return cast_thin(scene, ray, span, NOBODY) if span > TOLERANCE else _test_point(scene, ray)
 
 
 @kernel

@@ -15,6 +15,7 @@ from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.services import SERVICES
 from tests.driver.vocabulary.sight import SIGHT
 from tests.driver.vocabulary.table import Promise, attributes, rows
+from tests.driver.vocabulary.things import THINGS
 from tests.driver.world import Bell, Ledger, Note, Stamina
 
 COMMAND, QUERY, READING, GLANCE, REFUSAL, SEQUENCE = Promise
@@ -344,5 +345,6 @@ CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
     *SIGHT,
+    *THINGS,
     *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *PLAY, *PLUGINS),
 ]

@@ -30,6 +30,7 @@ from tests.driver.world import ESSENTIALS, EXTRAS, FIELDS, KINDS, KeenVision, Ma
 
 VALUES = {}
 EVENTS = ["spotted", "lost", "heard", "arrived", "blocked", "unreachable", "touched", "entered"]
+EVENTS += ["hit"]
 PHASES = ["scripts", "perception", "navigation", "movement"]
 TEAMS = ["red", "blue"]
 
