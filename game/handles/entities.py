@@ -241,7 +241,7 @@ class RemovedAgent(NamedTuple):
 
 @dataclass
 class RecentlyRemoved(Resource, is_hashed=False):
-    """In order of leaving, until every observer has lost sight of them, and their shots are gone."""
+    """In order of leaving, until every observer has lost sight of them and their shots end."""
 
     by_entity: dict[int, RemovedAgent] = field(default_factory=dict)
 

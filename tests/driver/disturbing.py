@@ -24,7 +24,7 @@ class Branch:
         for side, phase in SLOTS:
             sim.add_system(lambda sim, dt, it=(side, phase): self._note(*it), **{side: phase})
         for kind in EVENTS * 2:
-            sim.on(kind, lambda event: self._note(event.kind, event.agent.entity))
+            sim.on(kind, lambda event: self._note(event.kind, (event.agent or event.shot).entity))
         for agent in sim.agents[:4]:
             agent.start(self._script)
         sim.expect.never(self._note)

@@ -7,7 +7,7 @@ from contextlib import suppress
 import esper
 
 from footfall.components import Crate
-from footfall.game import FootfallError
+from footfall.game import Agent, FootfallError
 from tests.driver.rules import check_result, require
 from tests.driver.vocabulary import calls
 from tests.driver.vocabulary.values import PHASES, draw
@@ -68,8 +68,10 @@ class Meddler:
             if self.driver.brancher.is_quiet:  # one that a script added goes with a copy
                 return
             if not self.driver.is_unsettled:
-                check_result("finite", [event.position, event.agent.position])
-            self.driver.world.kept["agent"].append(event.other or event.agent)
+                check_result("finite", [event.position, (event.agent or event.shot).position])
+            met = event.other if isinstance(event.other, Agent) else event.agent
+            self.driver.world.kept["agent"].extend([met] if met else [])
+            self.driver.world.kept["item"].extend([event.shot] if event.shot else [])
             self._now_and_then("callback", 0.3)
 
         return listener

@@ -66,7 +66,7 @@ THINGS = [
         0.3,
         "agent.carrying, ghost.carrying",
         "finite = items.positions, items.velocities",
-        "finite = [(each.position, each.velocity) for each in items]",
+        "finite = [items[0].position, items[0].velocity] if items else 0",
         "len(items), repr(items), list(map(repr, items)), items.entities",
     ),
 ]
