@@ -1,4 +1,4 @@
-"""How agents are drawn, and what a program draws over them."""
+"""How agents and things are drawn, and what a program draws over them."""
 
 import hashlib
 import json
@@ -13,7 +13,13 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief, require
-from footfall.components.frame_parts import RecordColumn, Records, WorldPart
+from footfall.components.frame_parts import (
+    PLACE_FIELDS,
+    EntityTable,
+    RecordColumn,
+    Records,
+    WorldPart,
+)
 from footfall.components.records import record
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows, table
@@ -63,7 +69,7 @@ class Marks(Resource, is_hashed=False):
 
 
 def _has_valid_colors(looks: Records) -> bool:
-    return all(is_color(looks.strings[it]) for it in set(looks.table["color"].tolist()) - {0})
+    return all(is_color(looks.strings[it]) for it in np.unique(looks.table["color"]).tolist() if it)
 
 
 APPEARANCES = RecordColumn(
@@ -74,16 +80,31 @@ APPEARANCES = RecordColumn(
     images=("image",),
     is_valid=_has_valid_colors,
 )
+THINGS = EntityTable(
+    "things",
+    "a thing",
+    record(
+        **PLACE_FIELDS,
+        is_shot=np.bool_,
+        radius=np.float32,  # of a shot
+        team=np.int64,  # likewise
+        **dict.fromkeys(PARTS, np.int64),
+    ),
+    texts=PARTS,
+    images=("image",),
+    is_valid=lambda things: _has_valid_colors(Records(things.whole(), things.strings)),
+)
 MARKS = WorldPart("marks", "a mark", Mark, is_valid=lambda marks: all(it.is_valid for it in marks))
 
 
 @atomic_members
 class Look(Columns, is_role=True):
-    """How an agent is drawn. Each part is optional, and can be assigned.
+    """How an agent or a thing is drawn. Each part is optional, and can be assigned.
 
     `color` is a CSS name, "#rrggbb", or red, green, blue and perhaps alpha, as whole numbers to
     255 or fractions to 1. `image` is a picture's path, from the script's folder or the current
-    one; it should face right, and is fitted to the body. `label` is written above the agent.
+    one; it should face right, and is fitted to the body, or is 0.6 m across on a thing. `label` is
+    written above it.
     """
 
     __slots__ = ()

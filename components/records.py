@@ -89,3 +89,8 @@ def grown(array: Array, size: int) -> Array:
 def joined(parts: Sequence[Array]) -> Array:
     """Tables end to end. As bytes, which numpy copies several times faster than records."""
     return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def put_records(table: Array, rows: Array, records: Array) -> None:
+    """`table[rows] = records`, as bytes for the same reason."""
+    table.view(f"V{table.itemsize}").put(rows, records.view(f"V{table.itemsize}"))

@@ -1,5 +1,6 @@
 """Turns frames into the notes and table of a chunk, and back. It goes by what parts declare."""
 
+import zlib
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -18,12 +19,15 @@ from footfall.components.frame_parts import (
     WorldPart,
 )
 from footfall.components.records import Array
+from footfall.game.recording.changes import CODECS, ChangeLog, decode_log
 from footfall.game.recording.container import DEGREE, METRE, Column, Notes
-from footfall.game.recording.frames import Frame, Sprites
+from footfall.game.recording.frames import Frame, Sprites, note_strings
 from footfall.systems.arguments import exact_wkt
 
 
-def encode_chunk(frames: Sequence[Frame], notes: Notes, sprites: Sprites) -> tuple[object, Array]:
+def encode_chunk(
+    frames: Sequence[Frame], notes: Notes, sprites: Sprites
+) -> tuple[dict[str, object], Array]:
     """The notes and table of some frames. `notes` comes with their events and geometry."""
     for frame in frames:
         notes.names |= frame.names
@@ -80,11 +84,7 @@ def _encode_records(
         if is_new.any():
             fields = {name: table[name][is_new].tolist() for name in column.dtype.names or ()}
             changes.append((frame.tick, ids[is_new].tolist(), *fields.values()))
-            for name in column.texts:
-                for number in sorted(set(fields[name]) - {0}):
-                    text = notes.phrases[number] = strings[number]
-                    if name in column.images and (png := sprites.png(text)):
-                        notes.images[text] = png
+            note_strings(column, table[is_new], strings, notes, sprites)
     return changes
 
 
@@ -96,17 +96,18 @@ class DecodedChunk:
         self.table = table[:, np.argsort(table[Column.TICK], kind="stable")]
         self._items: dict[str, list[tuple[int, Any]]] = {}  # from a tick on
         self._records: dict[str, tuple[Array, Array, Array]] = {}  # ticks, entities and records
+        self.logs: dict[FramePart[Any], ChangeLog] = {}
         stored = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         stored |= dict(zip(self.notes.columns, self.table[Column.STATUS :], strict=False))
         for part in (FRAME_PARTS[key] for key in stored if key in FRAME_PARTS):
             try:
                 if not all(map(part.is_valid, self._decode(part, stored[part.key]))):
                     raise ValueError
-            except (ValueError, TypeError, LookupError, OverflowError):
+            except (ValueError, TypeError, LookupError, OverflowError, zlib.error):
                 raise FootfallError(f"it is damaged: {part.noun} is wrong") from None
 
     def parts_at(self, tick: int, agents: Array) -> dict[FramePart[Any], Any]:
-        """The declared parts of a frame, given its agents' rows of the table."""
+        """A frame's declared parts but for `logs`, given its agents' rows of the table."""
         parts: dict[str, Any] = dict(zip(self.notes.columns, agents[Column.STATUS :], strict=False))
         for key, changes in self._items.items():
             parts[key] = next((items for since, items in reversed(changes) if since <= tick), ())
@@ -119,6 +120,9 @@ class DecodedChunk:
 
     def _decode(self, part: FramePart[Any], stored: Any) -> list[Any]:
         """Keep a part's changes, and return the values that have to be checked."""
+        if type(part) in CODECS:
+            self.logs[part] = decode_log(part, stored, self.notes)
+            return []
         if isinstance(part, IntColumn):
             return [stored]
         if isinstance(part, RecordColumn):
@@ -136,7 +140,7 @@ class DecodedChunk:
         ids, table = np.array(next(fields, []), np.int64), column.blank(len(ticks)).table
         for name, values in zip(column.dtype.names or (), fields, strict=False):
             table[name] = values
-        if {it for name in column.texts for it in table[name].tolist()} - {0, *self.notes.phrases}:
+        if set(column.string_numbers(table)) - self.notes.phrases.keys():
             raise KeyError
         self._records[column.key] = ticks, ids, table
         return Records(table, self.notes.phrases)

@@ -104,11 +104,8 @@ class Block(NamedTuple):
 
 
 def write_block(file: BinaryIO, first_tick: int, ticks: int, notes: object, table: Array) -> None:
-    # Sorted by id, a column changes little from row to row. Its differences, with like bytes
-    # together, are mostly runs of zeros.
-    table = table[:, np.argsort(table[Column.ID], kind="stable")]
-    steps = np.ascontiguousarray(np.diff(table, axis=1, prepend=0), "<i8")
-    planes = steps.view(np.uint8).reshape(len(table), -1, 8).transpose(0, 2, 1)
+    # Sorted by id, a column changes little from row to row.
+    planes = _as_planes(table[:, np.argsort(table[Column.ID], kind="stable")])
     # Further columns are compressed apart, where a reader that knows none of them never looks.
     groups = (each for each in np.split(planes, [len(Column)]) if len(each))
     text = zlib.compress(msgspec.json.encode(notes))
@@ -143,8 +140,26 @@ def read_block(file: BinaryIO, block: Block) -> tuple[bytes, Array]:
             planes = np.concatenate([planes, more])
     except (zlib.error, ValueError, IndexError) as error:
         raise FootfallError(f"it is damaged at byte {block.offset:,}: {error}") from None
-    steps = np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[..., 0]
-    return notes, np.cumsum(steps, axis=1)
+    return notes, _from_planes(planes)
+
+
+def pack_column(numbers: Array) -> bytes:
+    """Whole numbers for a chunk's notes, stored as a column of its table is."""
+    return zlib.compress(_as_planes(numbers.astype(np.int64)[None]).tobytes(), 1)
+
+
+def unpack_column(data: bytes) -> Array:
+    return np.asarray(_from_planes(np.frombuffer(_unpack(data)[0], np.uint8).reshape(1, 8, -1))[0])
+
+
+def _as_planes(table: Array) -> Array:
+    """Each column's differences, with like bytes together, which makes long runs of zeros."""
+    steps = np.ascontiguousarray(np.diff(table, axis=1, prepend=0), "<i8")
+    return steps.view(np.uint8).reshape(len(table), -1, 8).transpose(0, 2, 1)
+
+
+def _from_planes(planes: Array) -> Array:
+    return np.cumsum(np.ascontiguousarray(planes.transpose(0, 2, 1)).view("<i8")[..., 0], axis=1)
 
 
 def _unpack(data: bytes | bytearray) -> tuple[bytes, bytes]:

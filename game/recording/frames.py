@@ -1,4 +1,4 @@
-"""How a world looks at one tick, and its agents' images. The viewer draws these frames."""
+"""How a world looks at one tick, and the images that it names. The viewer draws these frames."""
 
 import io
 import os
@@ -13,14 +13,15 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
-from footfall.components.frame_parts import FramePart
+from footfall.components.frame_parts import EntityTable, FramePart, RecordPart, Records
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.looks import StringTable
-from footfall.components.records import Array
+from footfall.components.records import NOBODY, Array
 from footfall.game.files import as_png
 from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
 from footfall.game.recording.construction import Construction, LiveConstruction
+from footfall.game.recording.container import Notes
 from footfall.game.world import World
 
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ class Positions(NamedTuple):
 
     ids: Array
     at: Array
+
+    def find(self, ids: Array) -> Array:
+        """The index of each of these ids, or `NOBODY`."""
+        if not len(self.ids):
+            return np.full(len(ids), NOBODY)
+        places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        return np.where(self.ids[places] == ids, places, NOBODY)
 
     def between(self, earlier: "Positions", share: float) -> "Positions":
         now: Array | slice = slice(None)
@@ -62,6 +70,9 @@ class Frame:
     built: Construction
     doors: Mapping[str, bool]  # whether each is open
     parts: Mapping[FramePart[Any], Any]
+    # For one that lies between two ticks: the earlier frame, and how far it is from there.
+    earlier: "Frame | None" = None
+    share: float = 1.0
 
     @property
     def walls(self) -> tuple[Wall, ...]:
@@ -79,7 +90,34 @@ class Frame:
         if share >= 1:
             return self
         agents = self.agents.between(earlier.agents, share)
-        return replace(self, agents=agents, crates=self.crates.between(earlier.crates, share))
+        crates = self.crates.between(earlier.crates, share)
+        return replace(self, agents=agents, crates=crates, earlier=earlier, share=share)
+
+    def placed(self, part: EntityTable) -> Records:
+        """The records of the part's entities, with `at` where each is to be drawn."""
+        table = (value := self[part]).whole()
+        if self.earlier is not None:
+            rows = value.rows_unlike(before := self.earlier[part])
+            rows = rows[rows < len(table)]
+            strides = self.earlier.strides_to(table.take(rows), before.take(rows))
+            table["at"][rows] -= (1 - self.share) * strides
+        carried = np.flatnonzero(table["is_carried"])
+        is_there = (carriers := self.agents.find(table["agent"][carried])) != NOBODY
+        table["at"][carried[is_there]] = self.agents.at[carriers[is_there]]
+        table["entity"][carried[~is_there]] = 0  # its carrier's chunk of a recording is lost
+        return Records(table.compress(table["entity"] != 0), value.strings)
+
+    def strides_to(self, after: Array, own: Array) -> Array:
+        """How far entities go in the next tick, given their records then and now. 0 for a jump."""
+        is_new = after["entity"] != own["entity"]
+        starts = np.where(is_new, after["at"], own["at"])
+        # A new shot starts from its shooter, and what is dropped from its carrier.
+        agents = np.where(is_new, after["agent"], own["agent"] * own["is_carried"])
+        known = np.flatnonzero(agents)
+        is_there = (places := self.agents.find(agents[known])) != NOBODY
+        starts[known[is_there]] = self.agents.at[places[is_there]]
+        strides = after["at"] - starts
+        return np.asarray(strides * (np.abs(strides) <= _LONGEST_STRIDE + np.abs(after["step"])))
 
 
 @atomic
@@ -113,7 +151,7 @@ def note_images(world: World, folder: Path) -> None:
 
 
 class Sprites:
-    """Loads agents' images by path, once each, from the first of `folders` that has them."""
+    """Loads looks' images by path, once each, from the first of `folders` that has them."""
 
     def __init__(self, *folders: Path) -> None:
         self._folders = folders
@@ -145,3 +183,13 @@ class Sprites:
                 return folder / name
         places = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
         raise FootfallError(f"is not in {places or 'the recording'}")
+
+
+def note_strings(
+    part: RecordPart[Any], table: Array, strings: Mapping[int, str], notes: Notes, sprites: Sprites
+) -> None:
+    """Put the texts and pictures that some records name into a chunk's notes."""
+    notes.phrases |= {number: strings[number] for number in part.string_numbers(table)}
+    for number in part.string_numbers(table, part.images):
+        if png := sprites.png(strings[number]):
+            notes.images[strings[number]] = png

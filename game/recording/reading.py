@@ -7,12 +7,14 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from footfall.components.errors import FootfallError
+from footfall.components.frame_parts import FramePart
 from footfall.components.records import Array
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path, prefix_errors
@@ -21,6 +23,7 @@ from footfall.game.levels.images import read_image
 from footfall.game.levels.level import Artwork, level_of
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
+from footfall.game.recording.changes import ChangeLog, ChangeReader
 from footfall.game.recording.chunks import DecodedChunk
 from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
 from footfall.game.recording.edits import EditReader
@@ -136,6 +139,7 @@ class FrameReader(Recording):
         self.overlays = [each for each in RECORDED_OVERLAYS if each in self._header.overlays]
         self.sprites = Sprites()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
+        self._changes: dict[FramePart[Any], ChangeReader] = {}
         self._edits = EditReader(self.level, lambda index: self._load(self._blocks[index]).notes)
 
     def frame_at(self, tick: int) -> Frame:
@@ -157,7 +161,7 @@ class FrameReader(Recording):
             clear_crates=notes.clear_crates,
             built=built,
             doors=doors,
-            parts=chunk.parts_at(tick, agents),
+            parts=chunk.parts_at(tick, agents) | self._replayed_parts(chunk, index, tick),
         )
 
     def is_lost(self, tick: int) -> bool:
@@ -184,6 +188,23 @@ class FrameReader(Recording):
             self._thinned[block] = rows
         rows = np.hstack(list(self._thinned.values()))
         return _positions(rows[:, (rows[Column.TICK] > tick) & (rows[Column.TICK] <= last)])
+
+    def _replayed_parts(
+        self, chunk: DecodedChunk, index: int, tick: int
+    ) -> dict[FramePart[Any], Any]:
+        """The parts that are recorded by their changes."""
+        parts = {}
+        for part, log in chunk.logs.items():
+            if part not in self._changes:
+                self._changes[part] = ChangeReader(part, partial(self._log_of, part))
+            first = min(self._index_at(log.since), index)
+            parts[part] = self._changes[part].value_at(tick, log, index, first)
+        return parts
+
+    def _log_of(self, part: FramePart[Any], index: int) -> ChangeLog | None:
+        chunk = self._load(self._blocks[index])
+        self.sprites.embedded |= chunk.notes.images
+        return chunk.logs.get(part)
 
     def _index_at(self, tick: int) -> int:
         """The number of the last chunk that begins by this tick, or else of the first."""

@@ -15,6 +15,7 @@ from footfall.game.levels.level import artwork_of
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.overlay_names import RECORDED_OVERLAYS
 from footfall.game.recording import container
+from footfall.game.recording.changes import CODECS, ChangeWriter
 from footfall.game.recording.chunks import encode_chunk
 from footfall.game.recording.container import CHUNK_TICKS, Header, Notes
 from footfall.game.recording.edits import EditWriter
@@ -33,7 +34,7 @@ class Recorder:
     def __init__(
         self, world: World, path: Path, name: str, folder: Path, overlays: Iterable[str] = ()
     ) -> None:
-        """`name` is the scenario's, and `folder` where agents' images are sought first."""
+        """`name` is the scenario's, and `folder` where looks' images are sought first."""
         self.path, self._sprites = path.absolute(), Sprites(folder, Path())
         self._frames: list[Frame] = []  # of the chunk in hand
         self._notes, self._first_tick, self._rows = Notes(), 0, 0
@@ -52,7 +53,7 @@ class Recorder:
             raise unwritable(path, error.strerror) from None
         self._file.write(container.SIGNATURE)
         self._write(0, header, _NO_ROWS)
-        self._edits = EditWriter(world.level, frame_of(world).built)
+        self._edits, self._changes = EditWriter(world.level, frame_of(world).built), ChangeWriter()
         self._attach(world)
         self._capture()
 
@@ -96,17 +97,21 @@ class Recorder:
         frame, frames = frame_of(self._world), self._frames
         self.last_tick, frame = frame.tick, replace(frame, tick=self._first_tick + len(frames))
         self._edits.write(frame, self._notes)
-        frames.append(frame)
+        self._rows += self._changes.write(frame, self._first_tick)
+        rest = {part: value for part, value in frame.parts.items() if type(part) not in CODECS}
+        frames.append(replace(frame, parts=rest))
         self._rows += len(frame.radii) + len(frame.crate_shapes)
         if len(frames) >= CHUNK_TICKS or self._rows + len(self._notes.events) >= _CHUNK_ROWS:
             self._flush()
 
     def _flush(self) -> None:
-        frames, notes = self._frames, self._notes
+        frames, notes, rows = self._frames, self._notes, self._rows
         self._frames, self._notes, self._rows = [], Notes(), 0
         if frames:
             notes.span = self._first_tick, len(frames)
-            self._write(len(frames), *encode_chunk(frames, notes, self._sprites))
+            logs = self._changes.end_chunk(rows, notes, self._sprites)
+            entries, table = encode_chunk(frames, notes, self._sprites)
+            self._write(len(frames), logs | entries, table)
 
     def _write(self, ticks: int, notes: object, table: Array) -> None:
         try:

@@ -21,7 +21,7 @@ from footfall.game.tools.viewer.recording_files import RecordingFiles
 from footfall.game.world import World
 
 MOST_TICKS = 600
-_MOST_ENTRIES = 1_000_000  # in all frames together, at some 50 bytes each
+_MOST_ENTRIES, _ENTRY_BYTES = 1_000_000, 50  # in all frames together; about what each takes
 _ALWAYS_EVERY = 60  # ticks
 _PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
 
@@ -35,6 +35,7 @@ class FrameCache(dict[int, Frame]):
         """Keep the world's frame. To make room, those furthest from the tick `near` go."""
         frame = self[tick] = frame_of(world)
         entries = len(frame.radii) + len(frame.names) + len(frame.crate_shapes)
+        entries += sum(part.bytes_in(value) for part, value in frame.parts.items()) // _ENTRY_BYTES
         self.capacity = min(max(_MOST_ENTRIES // (entries + 1), 2), MOST_TICKS)
         while len(self) > self.capacity:
             del self[max(min(self), max(self), key=lambda each: abs(each - near))]

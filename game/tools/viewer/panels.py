@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from footfall.components import Look
 from footfall.components.body import STEERING
 from footfall.components.errors import FootfallError
 from footfall.components.travel import PROGRESS
@@ -44,6 +45,9 @@ def describe_agent(sim: Simulation, agent: Agent) -> list[Row]:
     if len(route := agent.route):
         way = "{:.1f} m to {:.1f}, {:.1f}; waypoints: {}"
         rows.append(("route", way.format(progress["remaining"], *route[-1], len(route))))
+    if cargo := agent.carrying:
+        label = world.components_of(cargo.entity).get(Look, Look()).label
+        rows.append(("carrying", label or f"thing {cargo.entity}"))
     rows += _memories(sim, agent, row)
     for task in world.get(Scheduler).tasks_of(agent.entity):
         if place := task.stack and task.stack.place():

@@ -14,9 +14,8 @@ from pyglet.image.buffer import Framebuffer, Renderbuffer
 from shapely import affinity
 
 from footfall.components.flows import FLOW_LABELS, FlowLabel
-from footfall.components.frame_parts import Records
 from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
-from footfall.components.records import Array, as_points
+from footfall.components.records import as_points
 from footfall.components.services import SERVICE_LABELS, ServiceLabel
 from footfall.components.travel import STATUSES, Status
 from footfall.game.levels.level import artwork_of
@@ -26,16 +25,17 @@ from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.camera import Camera
-from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Figure, Painter
+from footfall.game.tools.viewer.drawing.looks import colours_of, draw_images, draw_labels
+from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
+from footfall.game.tools.viewer.drawing.things import ThingLayers
 from footfall.game.tools.viewer.overlays import live
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.flows.sites import AREA, LINES, site_of
 from footfall.systems.spatial.cell_grid import Box
 
-_MOST_LABELS = 100  # the nearest to the middle of the picture
 _COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palette.YELLOW}
 _WORDS = {"source": "in", "sink": "out", "counter": "across"}
 _SERVICE, _PLACE_RADIUS = palette.ORANGE, 0.42  # m, so that it shows round a body
@@ -83,7 +83,13 @@ class FrameRenderer:
         if frame.crate_shapes:
             painter.figure(_crate_figure(frame), palette.CRATE, palette.ORANGE)
         _draw_marks_below(painter, frame[MARKS])
+        things = ThingLayers(painter, frame, self.sprites)
+        things.draw_below_agents()
         _draw_agents(painter, frame, self.sprites, selected)
+        things.draw_above_agents()
+        things.draw_labels()
+        tops = frame.agents.at + 1j * frame.radii
+        draw_labels(painter, frame[APPEARANCES], tops, frame.agents.ids, frame.names)
         _draw_flow_counts(painter, frame[FLOW_LABELS])
         _draw_service_counts(painter, frame[SERVICE_LABELS])
         _draw_marks_above(painter, frame[MARKS])
@@ -100,40 +106,14 @@ def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:
 def _draw_agents(painter: Painter, frame: Frame, sprites: Sprites, selected: int | None) -> None:
     at, radii, facings = frame.agents.at, frame.radii, frame.facings
     looks, statuses, pixel = frame[APPEARANCES], frame[STATUSES], 1 / painter.camera.zoom
-    colours, has_images = palette.STATUSES.take(statuses, axis=0), looks.table["image"].any()
-    if (own := np.flatnonzero(looks.table["color"])).size:  # these do not show their status
-        numbers, which = np.unique(looks.table["color"][own], return_inverse=True)
-        colours[own] = np.array([rgba(looks.strings[it]) for it in numbers.tolist()])[which]
-    discs = ~_draw_sprites(painter, frame, looks, sprites) if has_images else slice(None)
+    colours = colours_of(looks, palette.STATUSES.take(statuses, axis=0))
+    discs = draw_images(painter, looks, sprites, at, radii, facings)
     painter.discs(at[discs], radii[discs], colours[discs], facings=facings[discs])
     # Trouble is marked by a ring as well as by colour.
     troubled = (statuses == Status.UNREACHABLE) | (statuses == Status.BLOCKED)
     painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
     chosen = frame.agents.ids == selected
     painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)
-    _draw_labels(painter, frame)
-
-
-def _draw_sprites(painter: Painter, frame: Frame, looks: Records, sprites: Sprites) -> Array:
-    """Draw the agents whose images can be found, and return a mask of them."""
-    numbers, which = np.unique(looks.table["image"], return_inverse=True)
-    images = [sprites.image(looks.strings[it]) if it else None for it in numbers.tolist()]
-    found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
-    layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
-    for first in range(0, len(found), MOST_IMAGES):
-        some = (layers >= first) & (layers < first + MOST_IMAGES)
-        bodies = frame.agents.at[some], frame.radii[some], frame.facings[some]
-        painter.sprites(found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
-    return layers >= 0
-
-
-def _draw_labels(painter: Painter, frame: Frame) -> None:
-    ids, at, looks = frame.agents.ids, frame.agents.at, frame[APPEARANCES]
-    labels = looks.table["label"]
-    shown = np.flatnonzero((labels != 0) | np.isin(ids, list(frame.names)))
-    for index in shown[np.argsort(np.abs(at[shown] - painter.camera.centre))[:_MOST_LABELS]]:
-        text = looks.strings[labels[index]] if labels[index] else frame.names[ids[index]]
-        painter.label(text, at[index] + 1j * frame.radii[index], palette.TEXT, (0.5, 0), 5)
 
 
 def _draw_flow_sites(painter: Painter, flows: Sequence[FlowLabel]) -> None:

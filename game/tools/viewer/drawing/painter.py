@@ -8,6 +8,7 @@ import copy
 import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,7 +34,7 @@ _QUADS = -1  # a mode beside OpenGL's own, in which each row of data is a quad
 MOST_IMAGES = 256  # that OpenGL 3.3 is sure to hold in one texture
 _POINT_SPRITE = 0x8861  # `pyglet.gl` has only the core profile's names
 _LARGEST_DOT = 8  # pixels of radius
-_LEAST_RADIUS = 1.5
+_LEAST_RADIUS, _LEAST_DIAMOND = 1.5, 2.0
 _LARGEST_TINY_DOT = 2
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
 _KEPT_TEXTURES = 8
@@ -79,7 +80,8 @@ class Painter:
 
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
-        self._programs = {source: _compile(source) for source in shaders.ALL}
+        self._program_of = cache(_compile)
+        self._program_of(shaders.FLAT)  # so that a driver that cannot compile them fails here
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
         gl.glGenVertexArrays(1, self._layout)
         gl.glGenBuffers(1, self._buffer)
@@ -129,6 +131,16 @@ class Painter:
         else:
             is_tiny = largest <= _LARGEST_TINY_DOT and not ring
             self._draw(shaders.TINY_DOT if is_tiny else shaders.DOT, data, gl.GL_POINTS)
+
+    def diamonds(self, centres: Array, radius: float, colours: Colours) -> None:
+        """Draw squares that stand on a corner, which is `radius` from the centre."""
+        data, size = np.zeros((len(centres), 12), np.float32), radius * self.camera.zoom
+        data[:, :2], data[:, 8:] = self._to_pixels(centres), colours
+        data[:, 2] = max(size, _LEAST_DIAMOND)
+        if size > _LARGEST_DOT:
+            self._draw(shaders.DIAMOND, data)
+        else:
+            self._draw(shaders.DIAMOND_DOT, data, gl.GL_POINTS)
 
     def sprites(
         self, images: Sequence[Image], which: Array, centres: Array, radii: Array, facings: Array
@@ -293,7 +305,7 @@ class Painter:
         """Run a program on `data`, four columns to an attribute."""
         if not len(data):
             return
-        program, columns = self._programs[source], data.shape[1]
+        program, columns = self._program_of(source), data.shape[1]
         program.use()
         program["half_screen"] = self.camera.width / 2, self.camera.height / 2
         if mode == gl.GL_POINTS:
