@@ -131,6 +131,7 @@ STEERING = table(
     crowded=np.bool_,  # it is up against another agent
     queuing=np.bool_,  # ... that is on the move
     by_immovable=np.bool_,  # ... that is immovable
+    by_enemy=np.bool_,  # ... ahead, that is hostile, or is a friend whom enemies have stopped
     by_followers=np.bool_,  # ... that follows it, and against no other
     by_settled=np.bool_,  # ... that has settled at the same goal
     may_settle=np.bool_,  # ... and it is as near to that goal as they allow

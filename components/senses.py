@@ -83,7 +83,7 @@ class Hearing(Columns, is_role=True):
 
 @dataclass(frozen=True)
 class Team:
-    """A name for `Vision(only=...)` to go by. To change sides, add another `Team`."""
+    """A name for `set_hostile` and `Vision(only=...)` to go by. To change sides, add another."""
 
     name: str
 

@@ -14,6 +14,7 @@ from footfall.components.errors import number, positive, read_name, whole
 from footfall.components.flows import MAX_COUNT, MAX_RATE, CounterState, SourceState
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
+from footfall.components.teams import Hostility, team_number
 from footfall.game.building import Building, Fixture, not_here, remove_fixtures
 from footfall.game.esper_sync import check_change
 from footfall.game.handles import flows, services
@@ -176,6 +177,16 @@ class Commands(Building):
         self._world.command()
         prepare_package(lighting.__name__)
         self._world.get(lighting.LightIndex).ambient.level = level
+
+    def set_hostile(self, team: str, other: str, *, hostile: bool = True) -> None:
+        """Have two teams neither make way for each other, nor push each other along.
+
+        It holds for whoever has either `Team`, now or later. `hostile=False` makes peace.
+        """
+        numbers = [team_number(read_name(name, "a team")) for name in (team, other)]
+        is_hostile = read_flag(hostile, "hostile")
+        self._world.command()
+        self._world.resource(Hostility).set(numbers[0], numbers[1], is_hostile)
 
     def add_obstacle(self, shape: Shape, see_through: bool = False) -> Obstacle:
         """Add a crate that agents walk round, or shove if they must."""

@@ -33,12 +33,12 @@ from footfall.systems.spatial import lighting, raycast
 
 # Within a phase, their systems run in this order, and their events are told in it.
 DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
+    teams.install,
     perception.install,
     navigation.install,
     movement.install,
     pedestrians.install,
     doors.install,
-    teams.install,
     external_changes.install,
     thing_systems.install,
     flow_systems.install,

@@ -13,8 +13,9 @@ import math
 from footfall.components.records import NOBODY, Array, Record
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.buffers import MovementScene, scan_period, walls_of
+from footfall.systems.movement.enemies import meets_hostile_crowd
 from footfall.systems.movement.group_arrival import rests_at_my_goal
-from footfall.systems.movement.neighbours import HORIZON, no_wall_between, outweighs
+from footfall.systems.movement.neighbours import HORIZON, are_enemies, no_wall_between, outweighs
 from footfall.systems.movement.walls_and_crates import wall_and_crate_limits
 from footfall.systems.spatial.halfplanes import add_limit, nearest_allowed
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
@@ -44,10 +45,13 @@ def avoid(scene: MovementScene, row: int, wanted: complex, limits: Array) -> com
         horizon, target = min(HORIZON, length(order.goal - me.at) / me.speed), order.target
     horizon = max(horizon, scene.dt)
     count, is_free = 0, True
+    closes_ranks = len(scene.hostile) > 0 and meets_hostile_crowd(scene, me)
     for rank in range(scene.plans[row].count):
         other = scene.movers[scene.neighbours[row, rank]]
         # Even one that leaves the steering to others goes round those that it could never shift.
         is_avoided = me.avoids or (not other.is_walking and outweighs(other, me))
+        if closes_ranks and other.is_walking:
+            is_avoided &= not are_enemies(scene, row, other.row)
         if is_avoided and other.row != target and not rests_at_my_goal(scene, me, other):
             normal, least = _orca_half_plane(me, other, horizon)
             limits[count].normal, limits[count].least = normal, least
@@ -126,7 +130,7 @@ def update_keep_right(scene: MovementScene, row: int, gaps: Array) -> None:
 def _keep_right_for(scene: MovementScene, me: Record, other: Record) -> float:
     """How hard `other` makes `me` bear right: by coming at it, or by passing a warning back."""
     offset, alignment = other.at - me.at, dot(me.course, other.course)
-    if dot(offset, me.course) < 0.0:
+    if dot(offset, me.course) < 0.0 or are_enemies(scene, me.row, other.row):
         return 0.0
     if alignment > _ALIGNED:
         return float(other.keep_right - length(offset) / (_WARNING_RANGE * me.radius))

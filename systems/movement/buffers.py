@@ -7,6 +7,7 @@ import numpy as np
 
 from footfall.components.body import STEERING, Bodies
 from footfall.components.records import NOBODY, POINT, Array, Flags, Ints, Record, SmallInts, record
+from footfall.components.teams import TeamPairs
 from footfall.components.travel import Status, Travel
 from footfall.systems.agents import ModelNumbers, Traits, is_ranged, is_under_way
 from footfall.systems.jit.compiled import inline, kernel
@@ -20,6 +21,7 @@ from footfall.systems.spatial.vectors import POINT_RADIUS, capped, dot, square, 
 NEIGHBOURS = 8  # the most that an agent reacts to; six equal discs can touch it
 MOST_CANDIDATES = 3 * NEIGHBOURS
 MOST_WALL_CONTACTS = 4  # of one body
+SPARE_CONTACTS = 4  # for each body: with enemies who are not among the neighbours
 _BLOCKED_SHARE = 0.3  # of its speed, below which one that is making way needs others to do so
 _CRAWLING_SHARE = 0.15  # of its speed, below which one that queues scans half as often
 _STUCK_AFTER = 5.0  # s without progress; avoidance and inertia can keep a body circling at speed
@@ -93,6 +95,7 @@ CONTACT = record(
     this=np.int32,
     that=np.int32,
     is_guarded=np.bool_,  # the two are not inside each other already
+    is_firm=np.bool_,  # neither gives ground
 )
 # A disc with no wall in it for one rule. It only saves asking again.
 FREE_DISC = record(centre=POINT, radius=np.float64, rule=np.int64)
@@ -106,6 +109,8 @@ class MovementScene(NamedTuple):
     steering: Annotated[Array, STEERING]
     models: ModelNumbers
     traits: Traits
+    teams: Ints  # by row; empty if no teams are hostile
+    hostile: TeamPairs
     is_asleep: Flags  # free rows too
     crowd: Crowd
     walls: SharedEdges
@@ -130,7 +135,7 @@ class MovementScene(NamedTuple):
 
 def new_buffers(rows: int) -> tuple[Array, ...]:
     """The fields of a `MovementScene` from `movers` on, made from their annotations."""
-    contacts = rows * (NEIGHBOURS + MOST_WALL_CONTACTS) + 1
+    contacts = rows * (NEIGHBOURS + MOST_WALL_CONTACTS + SPARE_CONTACTS) + 1
     shapes = {"neighbours": (rows, NEIGHBOURS), "solver_rows": rows + 1, "contacts": contacts}
     fields = [*MovementScene.__annotations__.items()][MovementScene._fields.index("movers") :]
     return tuple(np.zeros(shapes.get(name, rows), get_args(hint)[1]) for name, hint in fields)

@@ -2,7 +2,7 @@
 
 Each contact is a half-plane on the two steps, taken where the bodies are now, so they cannot
 pass through each other at any speed. The one behind, or else the one with less right of way,
-gives most of the ground, unless it is the heavier.
+gives most of the ground, unless it is the heavier. Enemies give none: each only stops short.
 """
 
 import math
@@ -13,20 +13,30 @@ from footfall.systems.movement import neighbours
 from footfall.systems.movement.buffers import (
     MOST_WALL_CONTACTS,
     NEIGHBOURS,
+    SPARE_CONTACTS,
     MovementScene,
     Scratch,
     clear_plan,
     has_infinite_mass,
 )
 from footfall.systems.movement.link_traversal import spiral_direction
-from footfall.systems.movement.neighbours import MARGIN, lead_over, outweighs, squeezes_by
+from footfall.systems.movement.neighbours import (
+    MARGIN,
+    are_enemies,
+    lead_over,
+    outweighs,
+    squeezes_by,
+)
 from footfall.systems.movement.walls_and_crates import EJECTION_SPEED, slide_step, solid_limits
+from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import capped, dot, length, offset_from_segment, square, unit
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 12, 60
 _RELAXATIONS = 100_000  # in all; a few contacts can afford many rounds
 _GOOD_ENOUGH, _MOST_OVERLAP = 1e-3, 0.01  # m of overlap
 _AT_REST = 1e-6  # m of overlap that is not worth moving for
+_FIRM_GAP = 2e-3  # m kept between two who stand firm, since they may not overlap at all
+_ROUNDING = 1e-12  # m
 _HELD = 0.05  # of its planned step
 _MOST_SWERVE = 0.4  # m in one tick that a contact is expected to turn a step aside by
 _CROWD_STEP, _LEAST_CROWD_STEP = 0.6, 0.12  # radii; m
@@ -84,6 +94,7 @@ def _find_body_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> t
     Whoever is touched is woken and listed too, so a push runs through sleepers in one tick.
     """
     rows, listed, done, count = scene.solver_rows, 0, 0, 0
+    spare = SPARE_CONTACTS * len(scene.movers)
     for row in scene.awake[:awake]:
         rows[listed] = row
         listed += scene.in_solver[row]
@@ -101,15 +112,50 @@ def _find_body_contacts(scene: MovementScene, scratch: Scratch, awake: int) -> t
             is_disturbed = is_asked and other.speed > 0.0 and not other.is_active
             if is_disturbed:
                 scene.steering[that].nearest_gap = 0.0  # it scans in the next tick
-            may_touch = rank < scene.plans[this].touching
-            if scene.is_asleep[that] and (may_touch or is_disturbed):
-                _wake(scene, that, scratch)
-            if may_touch:
-                rows[listed] = that
-                listed += not scene.in_solver[that]
-                scene.in_solver[that] = True
+            if rank < scene.plans[this].touching:
+                listed = _list_for_solver(scene, that, scratch, listed)
                 count += _add_body_contact(scene, this, that, scene.contacts[count])
+            elif is_disturbed and scene.is_asleep[that]:
+                _wake(scene, that, scratch)
+        if len(scene.hostile) and scene.plans[this].touching == NEIGHBOURS:
+            room = scene.contacts[count : count + spare]
+            listed, added = _add_other_enemies(scene, this, scratch, listed, room)
+            count, spare = count + added, spare - added
     return listed, count
+
+
+@kernel
+def _add_other_enemies(
+    scene: MovementScene, this: int, scratch: Scratch, listed: int, contacts: Array
+) -> tuple[int, int]:
+    """Add contacts with enemies that a full list of neighbours has left out.
+
+    Returns the new length of `solver_rows`, and how many contacts it wrote.
+    """
+    me, crowd, plan, added = scene.movers[this], scene.crowd, scene.plans[this], 0
+    reach = me.radius + neighbours.touching_gap(max(plan.max_step, length(plan.step)))
+    for strip in range(*rows_around(crowd, me.at, reach + crowd.largest)):
+        for index in range(*members_around(crowd, strip, me.at, reach + crowd.largest)):
+            member, that = crowd.members[index], crowd.members[index].row
+            is_new = that != this and member.layer == scene.bodies.body[this].layer
+            for row in scene.neighbours[this]:
+                is_new &= row != that
+            is_near = square(member.at - me.at) < (reach + member.radius) ** 2
+            if is_new and is_near and added < len(contacts) and are_enemies(scene, this, that):
+                listed = _list_for_solver(scene, that, scratch, listed)
+                added += _add_body_contact(scene, this, that, contacts[added])
+    return listed, added
+
+
+@inline
+def _list_for_solver(scene: MovementScene, row: int, scratch: Scratch, listed: int) -> int:
+    """Wake one that may be touched, and put it in `solver_rows`. Returns their new length."""
+    if scene.is_asleep[row]:
+        _wake(scene, row, scratch)
+    scene.solver_rows[listed] = row
+    listed += not scene.in_solver[row]
+    scene.in_solver[row] = True
+    return listed
 
 
 @inline
@@ -156,6 +202,7 @@ def _add_body_contact(scene: MovementScene, this: int, that: int, contact: Recor
     contact.least = min(span - length(offset), EJECTION_SPEED * scene.dt)
     contact.is_guarded = length(offset) > span - 2.0 * _MOST_OVERLAP
     contact.share = _correction_share(scene, me, other, contact)
+    contact.is_firm = neighbours.stand_firm(scene, this, that)
     mine.in_contact, theirs.in_contact = True, other.speed > 0.0
     return True
 
@@ -232,6 +279,7 @@ def _add_wall_contacts(scene: MovementScene, row: int, limits: Array, contacts: 
         if is_new and added < MOST_WALL_CONTACTS:
             contact, added = contacts[added], added + 1
             contact.this, contact.that, contact.share = row, NOBODY, 1.0
+            contact.is_firm = False
             contact.normal, contact.least = limit.normal, limit.least
     return added
 
@@ -245,6 +293,9 @@ def _relax(scene: MovementScene, contacts: Array) -> float:
         lack = contact.least - dot(contact.normal, this.step)
         if contact.that != NOBODY:
             lack += dot(contact.normal, scene.plans[contact.that].step)
+        if contact.is_firm:
+            given_up = _stop_short(scene, contact, lack)
+            worst, lack = max(worst, given_up), lack - given_up
         if lack <= _AT_REST:
             continue
         worst = max(worst, lack)
@@ -253,6 +304,23 @@ def _relax(scene: MovementScene, contacts: Array) -> float:
             correction = contact.normal * (lack * (contact.share - 1.0))
             _correct_step(scene.plans[contact.that], correction, contact.least)
     return worst
+
+
+@kernel
+def _stop_short(scene: MovementScene, contact: Record, lack: float) -> float:
+    """Take what a firm contact lacks out of each one's own advance. Returns how much that is.
+
+    Any more is of an overlap that they began with, and is shared like any other.
+    """
+    this, that = scene.plans[contact.this], scene.plans[contact.that]
+    mine = max(-dot(contact.normal, this.step), 0.0)
+    theirs = max(dot(contact.normal, that.step), 0.0)
+    given_up = min(lack + min(max(-contact.least, 0.0), _FIRM_GAP), mine + theirs)
+    if given_up <= 0.0:
+        return 0.0
+    this.step += contact.normal * (mine * given_up / (mine + theirs))
+    that.step -= contact.normal * (theirs * given_up / (mine + theirs))
+    return float(given_up)
 
 
 @inline
@@ -276,7 +344,10 @@ def _cut_steps(scene: MovementScene, contacts: Array, share: float) -> bool:
         if contact.that != NOBODY and contact.is_guarded:
             this, that = scene.plans[contact.this], scene.plans[contact.that]
             mine, theirs = dot(contact.normal, this.step), -dot(contact.normal, that.step)
-            if mine + theirs < min(contact.least - _MOST_OVERLAP, -_AT_REST):
+            least = min(contact.least - _MOST_OVERLAP, -_AT_REST)
+            if contact.is_firm:  # to end an overlap, one would have to give ground
+                least = min(contact.least, 0.0) - _ROUNDING
+            if mine + theirs < least:
                 this.step *= share if mine < 0.0 else 1.0
                 that.step *= share if theirs < 0.0 else 1.0
                 any_cut = True

@@ -4,7 +4,7 @@ from footfall.components.records import NOBODY, Record
 from footfall.systems.agents import is_ranged
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.movement.buffers import MovementScene, Scratch, has_infinite_mass
-from footfall.systems.movement.neighbours import no_wall_between
+from footfall.systems.movement.neighbours import are_enemies, no_wall_between
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 
@@ -24,7 +24,8 @@ def rests_at_my_goal(scene: MovementScene, me: Record, other: Record) -> bool:
     if mine.target == other.row or mine.claims_spot:
         return False
     room = (me.radius + other.radius) ** 2
-    if other.speed == 0.0 and square(other.at - mine.goal) < room:
+    stays = other.speed == 0.0 or are_enemies(scene, me.row, other.row)
+    if stays and square(other.at - mine.goal) < room:
         return True
     if not other.is_settled or mine.target_entity != theirs.target_entity:
         return False
@@ -37,7 +38,7 @@ def rests_at_my_goal(scene: MovementScene, me: Record, other: Record) -> bool:
 def must_move_inward(scene: MovementScene, me: Record, other: Record) -> bool:
     """Whether `me`, at rest in a shape or in range, must move further in to let `other` in."""
     order, progress = scene.travel.orders[me.row], scene.travel.progress[me.row]
-    if not (me.is_settled and _has_area(order)):
+    if not (me.is_settled and _has_area(order)) or are_enemies(scene, me.row, other.row):
         return False
     if not other.is_settled:
         return rests_at_my_goal(scene, other, me)

@@ -124,7 +124,35 @@ def outweighs(me: Record, other: Record) -> bool:
 @inline
 def squeezes_by(scene: MovementScene, me: Record, other: Record) -> bool:
     """Whether `other` has turned sideways to let `me` by, so that their discs may overlap."""
-    return bool(other.stands_aside and me.is_walking and scene.traits[me.model].queues)
+    may_squeeze = other.stands_aside and me.is_walking and scene.traits[me.model].queues
+    return bool(may_squeeze and not stand_firm(scene, me.row, other.row))
+
+
+@inline
+def are_enemies(scene: MovementScene, this: int, that: int) -> bool:
+    return len(scene.hostile) > 0 and _is_listed(
+        scene.hostile, scene.teams[this], scene.teams[that]
+    )
+
+
+@inline
+def stand_firm(scene: MovementScene, this: int, that: int) -> bool:
+    """Whether neither gives ground to the other: they are enemies, or enemies hold both off."""
+    if len(scene.hostile) == 0:
+        return False
+    are_held_off = scene.travel.routes[this].is_held_off and scene.travel.routes[that].is_held_off
+    return bool(are_held_off or are_enemies(scene, this, that))
+
+
+@kernel
+def _is_listed(pairs: Array, team: int, enemy: int) -> bool:
+    low, high = 0, len(pairs) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        pair = pairs[middle]
+        is_before = pair.team < team or (pair.team == team and pair.enemy < enemy)
+        low, high = (middle + 1, high) if is_before else (low, middle)
+    return bool(pairs[low].team == team and pairs[low].enemy == enemy)
 
 
 @kernel

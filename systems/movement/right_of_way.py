@@ -23,7 +23,7 @@ from footfall.systems.movement.group_arrival import (
     must_move_inward,
     rests_at_my_goal,
 )
-from footfall.systems.movement.neighbours import NEAR, no_wall_between, outweighs
+from footfall.systems.movement.neighbours import NEAR, are_enemies, no_wall_between, outweighs
 from footfall.systems.spatial.vectors import cross, dot, length, square, unit
 from footfall.systems.spatial.walls import sweep_is_clear
 
@@ -103,15 +103,16 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
             break
         other = scene.movers[scene.neighbours[row, rank]]
         is_follower = other.leader == row  # it waits for this one, so is no queue to wait in
-        if other.is_walking and not is_follower:
+        is_enemy = are_enemies(scene, row, other.row)  # nor is it, and it is no traffic to let by
+        if other.is_walking and not (is_follower or is_enemy):
             latest = max(steering.group_progress_tick, other.group_progress_tick)
             steering.queuing, steering.group_progress_tick = True, latest
-        steering.in_traffic |= other.is_walking and not other.is_returning
+        steering.in_traffic |= other.is_walking and not (other.is_returning or is_enemy)
         if gaps[rank] <= NEAR:
             steering.press_timer *= not neighbours.squeezes_by(scene, me, other)
             steering.crowded, by_others = True, by_others or not is_follower
             is_parked = not other.is_active and has_infinite_mass(scene, other)
-            steering.by_immovable |= other.speed == 0.0 or is_parked
+            steering.by_immovable |= other.speed == 0.0 or is_parked or is_enemy
         if gaps[rank] <= _TOUCHING and rests_at_my_goal(scene, me, other):
             steering.by_settled |= no_wall_between(scene, me, other)
     steering.by_followers = steering.crowded and not by_others
@@ -203,6 +204,7 @@ def _must_yield(scene: MovementScene, me: Record, other: Record) -> bool:
     if rests_at_my_goal(scene, other, me) or other.target == me.row:
         return False
     is_in_line = abs(cross(other.heading, offset)) < me.radius + other.radius
+    is_in_line &= not neighbours.stand_firm(scene, me.row, other.row)
     return is_in_line and no_wall_between(scene, me, other)
 
 
@@ -254,7 +256,9 @@ def _keeps_standing_aside(scene: MovementScene, me: Record, gaps: Array) -> bool
     """Whether one that stands aside goes on doing so, as it does until the last has got by."""
     steering = scene.steering[me.row]
     for rank in range(scene.plans[me.row].count):
-        if gaps[rank] <= _TOUCHING and scene.movers[scene.neighbours[me.row, rank]].is_walking:
+        other = scene.movers[scene.neighbours[me.row, rank]]
+        is_passing = other.is_walking and not are_enemies(scene, me.row, other.row)
+        if gaps[rank] <= _TOUCHING and is_passing:
             steering.yield_timer = _STAND_ASIDE_FOR
     if me.is_walking and not (scene.plans[me.row].count and gaps[0] < 0.0):
         steering.yield_timer = 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from footfall.components.body import bodies_of
 from footfall.components.records import Record, new_named_tuple, touch
 from footfall.components.tables import Rows
+from footfall.components.teams import TEAM_NUMBERS, Hostility
 from footfall.components.travel import PROGRESS, travel_of
 from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
@@ -20,6 +21,7 @@ from footfall.systems.movement.contact_solver import (
     safe_step_in_formation,
     solve_contacts,
 )
+from footfall.systems.movement.enemies import faces_enemies
 from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
@@ -36,6 +38,7 @@ LOAD, LIST, CHOOSE, SOLVE, STEP = (1 << stage for stage in range(5))
 _EVERY_STAGE = LOAD | LIST | CHOOSE | SOLVE | STEP
 _PLANS_PER_THREAD, _COPIES_PER_THREAD = 300, 2500
 _AT_LINK = PROGRESS, "at_link"
+_NO_TEAMS = np.zeros(0, np.int64)
 _FAR_AHEAD = 256  # agents: a few strips of the crowd, so that their neighbours are at hand too
 _LONGEST_SUBSTEP = 1.5  # times the one that a walking model asks for
 _PUSH_HALF_LIFE = 0.2  # s
@@ -51,7 +54,10 @@ class MovementSystem:
         self._agents, self._space, self._crowds = world.agents, world.space, world.neighbours
         self._clock, self._workers = world.clock, world.workers
         self._sleep_mask, self._models = world.get(SleepMask), world.get(WalkingModels)
-        self._before_substep = world.hooks.before_substep
+        self._before_substep, self._hostility = (
+            world.hooks.before_substep,
+            world.resource(Hostility),
+        )
         self._seen: CollisionWorld | None = None  # in the last scene
         self._has_terrain_speeds = self._has_links = False  # in that
         self._allocate(0)
@@ -126,7 +132,9 @@ class MovementSystem:
         state = self._sleep_mask.mask(), self._crowds.index(), *solids
         tick, step = self._clock.tick, dt / substeps
         timing = step, dt, tick, tick * substeps + index, self._models.scan_periods(step)
-        fields = agents.bundle(walkers_of) + self._models.tables + state + timing + self._buffers
+        hostile = self._hostility.pairs
+        traits = *self._models.tables, agents[TEAM_NUMBERS] if len(hostile) else _NO_TEAMS, hostile
+        fields = agents.bundle(walkers_of) + traits + state + timing + self._buffers
         scene: MovementScene = new_named_tuple(MovementScene, fields)
         if seen is None or world.walls is not seen.walls:
             scene.free_discs["radius"], self._has_terrain_speeds = 0, self._space.has_terrain_speeds
@@ -206,6 +214,8 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     scans = me.scans or steering.nearest_gap == 0.0
     scan_neighbours(scene, row, scans, scratch)
     right_of_way.flag_neighbours(scene, row, gaps, scans)
+    if scans:
+        steering.by_enemy = len(scene.hostile) > 0 and faces_enemies(scene, me, gaps)
     if scans or scene.dt == scene.tick_length:  # navigation hears only what the last substep says
         steering.may_settle = scans and steering.by_settled and may_settle(scene, me, scratch)
     velocity = _choose_velocity(scene, row, scans, scratch)

@@ -273,7 +273,7 @@ def _begin_move(move: MoveRow, tick: int) -> None:
     drop_route(move)
     path_request.stage, order.reason, route.planned_goal = Stage.TRIAGE, Reason.NONE, order.goal
     order.priority_tick, route.optional_replans, route.switches = tick, 0, 0
-    path_request.searching = route.ends_short = False
+    path_request.searching = route.ends_short = route.rounds_enemies = route.is_held_off = False
     progress.keeps_place = progress.is_displaced = False
     _clear_progress(progress)
 

@@ -294,6 +294,12 @@ class ObstacleSet:
         is_same = np.array_equal(immovables, self.state.immovables)
         return self.index() if is_same else self._build_index(immovables)
 
+    def index_with(self, rows: Array, penalty: float) -> Obstacles:
+        """What `index` would give if these agents were parked too."""
+        parked = self._discs_of(rows, penalty)
+        parked["is_parked"] = True
+        return self._build_index(np.concatenate([self.state.immovables, parked], dtype=OBSTACLE))
+
     @property
     def _positions(self) -> Array:
         return self._others[Crate.x.column[0]].view(POINT)
@@ -311,9 +317,12 @@ class ObstacleSet:
             is_still = (bodies.velocity[heavy] == 0) & (bodies.intent[heavy] == 0)
             is_immovable[heavy] |= is_still & ~is_under_way(self._agents[ORDERS]["status"][heavy])
         rows = np.flatnonzero(is_immovable & (bodies.entities != 0))
-        found = np.zeros(len(rows), OBSTACLE)
+        return self._discs_of(rows, _IMMOVABLE_PENALTY)
+
+    def _discs_of(self, rows: Array, penalty: float) -> Array:
+        bodies, found = bodies_of(self._agents), np.zeros(len(rows), OBSTACLE)
         found["at"], found["reach"] = bodies.at[rows], bodies.body["radius"][rows] * _DISC_REACH
-        found["penalty"], found["layer"] = _IMMOVABLE_PENALTY, bodies.body["layer"][rows]
+        found["penalty"], found["layer"] = penalty, bodies.body["layer"][rows]
         found["is_parked"] = bodies.body["speed"][rows] > 0
         return found
 

@@ -1,12 +1,13 @@
-"""The teams plugin: keeps each agent's team as a number, for kernels."""
+"""The teams plugin: keeps each agent's team as a number, for kernels, and who is hostile."""
 
 from footfall.components import Team
-from footfall.components.teams import NO_TEAM, TEAM_NUMBERS, team_number
+from footfall.components.teams import NO_TEAM, TEAM_NUMBERS, Hostility, team_number
 from footfall.systems.plugin import PluginHost
 
 
 def install(world: PluginHost) -> None:
     agents, hooks = world.agents, world.hooks
+    world.add_resource(Hostility())
 
     def join(entity: int, row: int) -> None:
         agents[TEAM_NUMBERS][row] = team_number(world.components_of(entity)[Team].name)

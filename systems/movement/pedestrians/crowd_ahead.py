@@ -8,7 +8,7 @@ from typing import NamedTuple
 from footfall.components.records import Array, Record
 from footfall.systems.jit.compiled import inline
 from footfall.systems.movement.buffers import MovementScene
-from footfall.systems.movement.neighbours import no_wall_between
+from footfall.systems.movement.neighbours import are_enemies, no_wall_between
 from footfall.systems.spatial.neighbours import members_around, rows_around
 from footfall.systems.spatial.vectors import clamped, dot, greater, length, square, unit
 
@@ -78,7 +78,7 @@ def survey(
     for row in rows:
         other = scene.movers[row]
         at = (other.at - me.at) * way.conjugate()
-        weight, agreement = _density_weight(at, 1.0 / half), agreement_of(me, other)
+        weight, agreement = _density_weight(at, 1.0 / half), agreement_of(scene, me, other)
         left, right = left + weight * (at.imag > 0.0), right + weight * (at.imag <= 0.0)
         if agreement > 0.0:
             distance = greater(length(at), _LEAST_DISTANCE)
@@ -95,8 +95,10 @@ def survey(
 
 
 @inline
-def agreement_of(me: Record, other: Record) -> float:
+def agreement_of(scene: MovementScene, me: Record, other: Record) -> float:
     """The cosine between two courses. One who stands aside is passed like one who is oncoming."""
+    if are_enemies(scene, me.row, other.row):
+        return 0.0  # as for one at rest, since neither steps aside for the other
     return -1.0 if other.stands_aside else float(dot(me.course, other.course) * other.is_walking)
 
 

@@ -90,7 +90,7 @@ def slow_for_others(
     for row in rows:
         other = scene.movers[row]
         at, span = (other.at - me.at) * to_frame, me.radius + other.radius
-        oncoming = oncoming_share(agreement_of(me, other))
+        oncoming = oncoming_share(agreement_of(scene, me, other))
         is_near = oncoming > 0.0 or square(at) < (gait.depth * span + fastest * _HORIZON) ** 2
         may_hinder = is_near and at.real - span < to_go and lead_over(me, other) <= 0.0
         if may_hinder and not rests_at_my_goal(scene, me, other):

@@ -6,6 +6,7 @@ from footfall.components.records import NOBODY, Record
 from footfall.components.travel import Reason, Status
 from footfall.systems.agents import BodyRow, MoveRow, is_ranged
 from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.following.enemies import look_for_way_round
 from footfall.systems.navigation.orders import WalkArgs, begin_return, end, has_route, request_route
 from footfall.systems.navigation.regions import Regions, nearest_in, nearest_interior
 from footfall.systems.spatial.vectors import dot, length
@@ -49,6 +50,7 @@ def track_progress(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Recor
         if not is_held:
             progress.advanced = tick
             progress.stalled = progress.blocked_time = progress.settle_time = 0.0
+            move.route.is_held_off &= steering.by_enemy
     elif progress.blocked_time < _NEGLIGIBLE and _is_regaining_ground(body, progress):
         progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks
     else:
@@ -66,6 +68,9 @@ def _count_delay(body: BodyRow, move: MoveRow, steering: Record, tick: int, dt: 
         move.order.priority_tick, progress.stalled = tick, 0.0
     is_regaining = _is_regaining_ground(body, progress)
     share = _blocked_share(steering, is_regaining, (tick - steering.group_progress_tick) * dt)
+    if steering.by_enemy:
+        look_for_way_round(move, tick, dt)
+        share = 1.0 if move.route.is_held_off else share
     weighs_other_ways = move.route.avoids_jams and steering.queuing
     replans = int(progress.blocked_time / _REPLAN_AFTER)
     progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _time_limit(body, progress)

@@ -8,7 +8,7 @@ from footfall.components.travel import Reason, Status
 from footfall.systems.agents import BodyRow, MoveRow, body_row, is_ranged, move_row
 from footfall.systems.jit.compiled import LOOK_AHEAD, entry, inline, kernel, prefetch
 from footfall.systems.navigation import orders
-from footfall.systems.navigation.following import endings, passing
+from footfall.systems.navigation.following import endings, enemies, passing
 from footfall.systems.navigation.following.ground_ahead import cuts_dear_corner, note_ground_ahead
 from footfall.systems.navigation.orders import WalkArgs, end, has_route, request_route
 from footfall.systems.navigation.regions import nearest_in
@@ -203,6 +203,8 @@ def _may_pass(walk: WalkArgs, body: BodyRow, move: MoveRow, is_looking: bool) ->
     if distance <= _SLIDE_SHARE * radius and dot(at - this.at, following.at - this.at) > 0.0:
         return not cuts_dear_corner(walk, body, this.at, following.at)
     if not (is_looking or distance <= 2.0 * radius):
+        return False
+    if route.rounds_enemies and not enemies.has_cleared_bend(walk.waypoints, route, at):
         return False
     saving = distance + length(following.at - this.at) - length(following.at - at)
     if route.avoids_jams and saving > _MOST_SAVING + 2.0 * radius:

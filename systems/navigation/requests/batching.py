@@ -11,6 +11,7 @@ from footfall.components import travel
 from footfall.components.access import TerrainProfile
 from footfall.components.body import MAX_LAYER, MOTION, Bodies, Body, bodies_of
 from footfall.components.records import NOBODY, Array, Ints, Record
+from footfall.components.teams import NO_TEAM
 from footfall.components.travel import ORDERS, Reason, Stage, Status, Travel, travel_of
 from footfall.systems.agents import MoveRow, SleepMask, move_row
 from footfall.systems.jit.compiled import entry, kernel
@@ -23,6 +24,7 @@ from footfall.systems.navigation.orders import end, has_route
 from footfall.systems.navigation.regions import REGION
 from footfall.systems.navigation.requests.planner import new_requests
 from footfall.systems.navigation.requests.shut_doors import Ways, greedy_searcher, may_be_shut_out
+from footfall.systems.navigation.requests.standing_enemies import COST_LIMIT, StandingEnemies
 from footfall.systems.navigation.search.workspace import Answer, Job, Requests
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.door_set import flags_of
@@ -50,6 +52,7 @@ class RequestBatcher:
         self._space, self._agents, self._clock = world.space, world.agents, world.clock
         self._graphs, self._moves, self._jams = world.get(GraphCache), moves, jams
         self._sleep_mask, self._door_searcher = world.get(SleepMask), greedy_searcher()
+        self._enemies = StandingEnemies(world)
 
     def key_of(self, row: int) -> GraphKey:
         """The graph that serves an agent."""
@@ -103,6 +106,8 @@ class RequestBatcher:
         if len(immovables := space.obstacles.state.immovables):
             layers = agents.column(Body.layer.column)[rows]
             keys.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES))
+        if (teams := self._enemies.teams_going_round(rows)) is not None:
+            keys += [teams, agents.column(Body.layer.column)[rows] * (teams != NO_TEAM)]
         return keys
 
     def are_like_the_first(self, rows: Array) -> Array:
@@ -148,6 +153,9 @@ class RequestBatcher:
         if (is_optional := tables.path_requests["is_optional"][rows]).any():
             to_beat = self._agents[travel.REROUTES]["to_beat"]
             requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
+        if (teams := self._enemies.teams_going_round(rows)) is not None:
+            ground = ground._replace(obstacles=self._enemies.obstacles_for(rows, teams.item(0)))
+            requests["cost_limit"] = requests["cost_limit"].clip(max=COST_LIMIT)
         return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
 
     def deliver(self, job: Job, count: int, routes: Array, has_searched: bool) -> Array:
@@ -257,12 +265,16 @@ def _take_answers(
 
 @kernel
 def _is_improvement(move: MoveRow, request: Record) -> bool:
-    """Whether an optional search found a quicker way. If not, the route stands."""
+    """Whether a search found a quicker way, or one round enemies. If not, the route stands."""
     path_request = move.path_request
     if request.answer == Answer.PENDING:
         path_request.stage = Stage.QUEUED
         return False
-    fails = request.last == request.first or request.ends_short or request.cost > request.cost_limit
+    fails = request.last == request.first or request.cost > request.cost_limit
+    if request.cost_limit != COST_LIMIT:
+        fails |= request.ends_short
+    else:
+        move.route.rounds_enemies, move.route.is_held_off = not fails, fails
     if fails:  # meanwhile it may have come to need a route at any cost
         path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
     path_request.is_optional = False

@@ -15,6 +15,7 @@ from tests.driver.vocabulary.questions import QUESTIONS
 from tests.driver.vocabulary.services import SERVICES
 from tests.driver.vocabulary.sight import SIGHT
 from tests.driver.vocabulary.table import Promise, attributes, rows
+from tests.driver.vocabulary.teams import SIDES
 from tests.driver.vocabulary.things import THINGS
 from tests.driver.world import Bell, Ledger, Note, Stamina
 
@@ -346,5 +347,5 @@ CALLS = [
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
     *SIGHT,
     *THINGS,
-    *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *PLAY, *PLUGINS),
+    *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *SIDES, *PLAY, *PLUGINS),
 ]
