@@ -10,18 +10,19 @@ from numpy.typing import ArrayLike
 from footfall.components import Crate
 from footfall.components.access import Access, rule_among, rule_of
 from footfall.components.atomic import atomic_members
-from footfall.components.errors import number, positive, read_name, whole
+from footfall.components.errors import FootfallError, number, positive, read_name, whole
 from footfall.components.flows import MAX_COUNT, MAX_RATE, CounterState, SourceState
 from footfall.components.records import Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.components.teams import Hostility, team_number
 from footfall.game.building import Building, Fixture, not_here, remove_fixtures
 from footfall.game.esper_sync import check_change
-from footfall.game.handles import flows, services
+from footfall.game.handles import fields, flows, services
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Obstacle, check_crate_fits
 from footfall.game.handles.entities import HandleCache, belongs_to, copies_of, is_there, row_in
-from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
+from footfall.game.handles.fields import Fog, ScalarField
+from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.groups import Group, group_of
 from footfall.game.handles.services import Service
 from footfall.game.handles.shooting import shoot
@@ -43,7 +44,8 @@ from footfall.systems.places import Place, area_of
 from footfall.systems.spatial import lighting
 
 MAX_AGENTS = 5_000_000
-Removable = Agent | Group | Thing | Things | Obstacle | Source | Sink | Counter | Service | Fixture
+_Added = Obstacle | Source | Sink | Counter | Service | ScalarField | Fog
+Removable = Agent | Group | Thing | Things | _Added | Fixture
 
 
 @atomic_members
@@ -263,6 +265,14 @@ class Commands(Building):
         """
         return services.add_service(self._world, places, line)
 
+    def add_field(self, name: str, *, cell: float = 0.5) -> ScalarField:
+        """Add a grid of zeros over the level, with cells `cell` metres wide, and an overlay."""
+        return fields.add_field(self._world, name, cell)
+
+    def add_fog(self, team: str, *, cell: float = 1.0) -> Fog:
+        """Keep track of what the `Vision` of a team's members covers, and what it ever has."""
+        return fields.add_fog(self._world, team, cell)
+
     def remove(self, thing: Removable | Iterable[Removable]) -> None:
         """Take out agents, things, anything that an `add_` method gave, or a list of those.
 
@@ -289,7 +299,9 @@ def _entities_to_remove(world: World, thing: Any) -> list[int]:
         return list(thing.entities.tolist())
     if isinstance(thing, Agent | Thing) and belongs_to(world, thing):
         return [thing.entity] * thing.alive
-    if isinstance(thing, Obstacle | FlowHandle) and belongs_to(world, thing) and is_there(thing):
+    if isinstance(thing, ScalarField) and fields.is_of_a_fog(thing):
+        raise FootfallError("a fog's fields go with it, so remove the fog itself")
+    if isinstance(thing, _Added) and belongs_to(world, thing) and is_there(thing):
         return [thing.entity]
     raise not_here(thing)
 

@@ -5,7 +5,17 @@ from functools import cache
 from importlib import import_module
 
 from footfall.game import queries
-from footfall.game.handles import actions, agents, flows, rooms, services, shooting, things, walls
+from footfall.game.handles import (
+    actions,
+    agents,
+    fields,
+    flows,
+    rooms,
+    services,
+    shooting,
+    things,
+    walls,
+)
 from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
@@ -19,6 +29,7 @@ from footfall.systems import (
     perception,
     teams,
 )
+from footfall.systems import fields as field_systems
 from footfall.systems import flows as flow_systems
 from footfall.systems import services as service_systems
 from footfall.systems import things as thing_systems
@@ -41,6 +52,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     doors.install,
     external_changes.install,
     thing_systems.install,
+    field_systems.install,
     flow_systems.install,
     input.install,
     looks.install,
@@ -52,6 +64,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     agents.install,
     actions.install,
     expectations.install,
+    fields.install,
     flows.install,
     services.install,
     things.install,
@@ -64,6 +77,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
 _COMPILED_WHEN_USED = (
     disconnection,
     lighting,
+    field_systems,
     raycast,
     thing_systems,
 )

@@ -19,6 +19,7 @@ from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import HandleCache, read_kinds
+from footfall.game.handles.fields import Fog, ScalarField, every_fog, fields_by_name
 from footfall.game.handles.flows import Counter, Sink, Source, every
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.input import Input
@@ -140,6 +141,23 @@ class Queries:
     def services(self) -> list[Service]:
         """Every service, in the order of adding."""
         return every(Service, self._world)
+
+    def field(self, name: str) -> ScalarField:
+        """The handle for a field."""
+        known = fields_by_name(self._world)
+        if not isinstance(name, str) or name not in known:
+            raise unknown("field", name, known)
+        return known[name]
+
+    @property
+    def fields(self) -> list[ScalarField]:
+        """Every field that `add_field` gave, in the order of adding."""
+        return list(fields_by_name(self._world).values())
+
+    @property
+    def fogs(self) -> list[Fog]:
+        """Every fog, in the order of adding."""
+        return every_fog(self._world)
 
     def raycast(
         self,

@@ -10,6 +10,7 @@ from footfall.game.handles.doors_and_crates import Door, Obstacle
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import Handle
 from footfall.game.handles.events import Events
+from footfall.game.handles.fields import Fog, ScalarField
 from footfall.game.handles.flows import Counter, Sink, Source
 from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
@@ -24,6 +25,7 @@ from footfall.game.scripts.scheduler import Script
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
+    *(Fog, ScalarField),
     Events,
     *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
     *(MapObject, Memory, Obstacle, Room, Script, Service, Sink, Source, Stats, WallHandle),

@@ -22,6 +22,7 @@ from footfall.components.attributes import (
 from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import copies_of_fields, role_of
 from footfall.components.errors import FootfallError, brief
+from footfall.components.fields import FieldEntity
 from footfall.components.flows import FlowEntity
 from footfall.components.interrupts import call_user_code
 from footfall.components.level_parts import ENGINE_MADE
@@ -165,8 +166,8 @@ def read_discards(kinds: Any, needed: Sequence[type]) -> tuple[type, ...]:
     """Check classes of component that are to be taken away. None may be among the `needed`."""
     for kind in read_kinds(kinds):
         if role_of(kind) in needed:
-            can_go_whole = role_of(kind) in (Position, Body, Crate, FlowEntity, ServiceEntity)
-            way_out = "; sim.remove takes out the whole" * can_go_whole
+            wholes = Position, Body, Crate, FieldEntity, FlowEntity, ServiceEntity
+            way_out = "; sim.remove takes out the whole" * (role_of(kind) in wholes)
             raise FootfallError(f"it cannot do without its {kind.__name__}{way_out}")
     return read_kinds(kinds)
 

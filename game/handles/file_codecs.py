@@ -7,6 +7,7 @@ import numpy as np
 from footfall.components.access import Access, rule_of
 from footfall.components.actions import Route, Stop
 from footfall.components.errors import FootfallError, require
+from footfall.components.fields import FieldEntity
 from footfall.components.flows import CounterState, FlowEntity, SourceState
 from footfall.components.level_parts import Link, WallEntity
 from footfall.components.services import ServiceEntity, ServiceState
@@ -21,6 +22,8 @@ from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, rem
 from footfall.game.handles.entities import HandleCache, belongs_to
 from footfall.game.handles.entity_sets import LiveMembers
 from footfall.game.handles.events import Event, EventCall, EventCatcher, Events
+from footfall.game.handles.field_values import FieldValues, values_within
+from footfall.game.handles.fields import Fog, ScalarField, field_of, fog_of
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus
@@ -53,7 +56,7 @@ def register() -> None:
         Event, Events, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus
     )
     add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
-    add_built_in(Link, Room, ThingEntity, WallEntity)
+    add_built_in(FieldEntity, Link, Room, ThingEntity, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
@@ -66,6 +69,8 @@ def register() -> None:
     value_codec.ENCODERS |= {
         **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
         **dict.fromkeys((Thing, Things), _encode_things),
+        **dict.fromkeys((ScalarField, Fog), _encode_field),
+        FieldValues: _encode_field_values,
         WallHandle: lambda codec, it, _: [
             "wall handle",
             codec.resources.walls.number_of(it._wall),
@@ -104,6 +109,13 @@ def register() -> None:
             codec.world, *(tuple(map(codec.classes.named, names)) for names in lists)
         ),
         "station": _flow_handle,
+        "field": lambda codec, entity, is_there, part: field_of(
+            codec.world, int(entity), str(part), is_there=bool(is_there)
+        ),
+        "fog": lambda codec, entity, is_there: fog_of(
+            codec.world, int(entity), is_there=bool(is_there)
+        ),
+        "field values": lambda codec, field, *place: values_within(codec.decode(field), *place),
         "thing": lambda codec, entity: codec.world.sim.thing(entity),
         "removed thing": lambda codec, entity, parts: removed_thing(
             codec.world, int(entity), [*map(codec.decode, parts)]
@@ -159,6 +171,20 @@ def _things(codec: ValueCodec, entities: list[int]) -> Things:
     rows = np.array([others.row_of[it] for it in entities], np.int64)
     require(others.has(ThingEntity)[rows], "a thing is missing")
     return things_in(codec.world, rows)
+
+
+def _encode_field(codec: ValueCodec, handle: ScalarField | Fog, where: str) -> list[Any]:
+    if handle._world is not codec.world:
+        raise ForeignHandleError(where)
+    if isinstance(handle, Fog):
+        return ["fog", handle.entity, handle._is_there]
+    return ["field", handle.entity, handle._is_there, handle._part]
+
+
+def _encode_field_values(codec: ValueCodec, values: FieldValues, where: str) -> list[Any]:
+    """Nothing, for one that is no view of a field's cells, and so is saved as any array is."""
+    place = values._place()
+    return [] if place is None else ["field values", codec.encode(values._field, where), *place]
 
 
 def _encode_door(door: Door) -> list[Any]:

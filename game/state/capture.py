@@ -256,8 +256,17 @@ def size_of(state: SavedState) -> int:
     """About how many bytes a snapshot takes."""
     store = state._store
     tables = (len(it) for rows in (store.agents, store.others) for it in rows.cells.values())
-    arrays = (getattr(it, "nbytes", 0) for each in store.resources.values() for it in each.values())
+    arrays = (_bytes_in(it) for each in store.resources.values() for it in each.values())
     return sum(tables) + sum(arrays) + state._bytes_of_objects
+
+
+def _bytes_in(value: Any) -> int:
+    """Those of the arrays that a snapshot has copied, in one field of a resource."""
+    if is_dataclass(value) and not attributes.is_frozen(type(value)):
+        return sum(map(_bytes_in, vars(value).values()))
+    if type(value) is dict and is_dataclass(next(iter(value.values()), None)):
+        return sum(map(_bytes_in, value.values()))
+    return getattr(value, "nbytes", 0)
 
 
 def restore_snapshot(world: World, state: SavedState) -> None:

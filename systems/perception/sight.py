@@ -1,6 +1,5 @@
 """Who can see whom: within range and cone, and past no wall or opaque crate, and lit."""
 
-import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -149,7 +148,7 @@ def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
     cone.at, cone.facing, cone.range = at, view.bodies.motion[row].facing, vision.range
     is_dark = view.lighting.ambient < LIT
     cone.dark_range = lesser(vision.dark_range, vision.range) if is_dark else vision.range
-    cone.cosine = (math.cos(math.radians(vision.fov) / 2) if vision.fov < 360.0 else -1.0) - 1e-12
+    cone.cosine = visibility.half_cone_cosine(vision.fov)
     cone.is_in_wall = view.is_wedged[row] and not is_on_ground(view.occluders.walls, at)
     cone.stamp += 1
     scratch.stamps[view.crowd.places[row]] = cone.stamp

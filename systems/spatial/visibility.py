@@ -74,6 +74,12 @@ def viewpoint_at(walls: SpatialHash, point: complex) -> complex:
 
 
 @inline
+def half_cone_cosine(fov: float) -> float:
+    """The least cosine of the angle from a facing that a cone takes in. Its very edge is in it."""
+    return (math.cos(math.radians(fov) / 2) if fov < 360.0 else -1.0) - 1e-12
+
+
+@inline
 def may_face(a: complex, b: complex, reach: float) -> bool:
     """A quick first cut: whether the edge ab may face 0, and its box comes within `reach`."""
     return (cross(a, b) > 0.0) & (square(offset_from_box(a, b)) <= reach * reach)
