@@ -31,6 +31,7 @@ class ActionKind(IntEnum):
     PATROL = 5
     WANDER = 6
     USE = 7  # its service steps it
+    HIDE = 8
 
 
 class Trigger(IntEnum):
@@ -50,7 +51,7 @@ ACTION = record(
     # When it is due
     tick=_COUNT,
     agent=_COUNT,  # an entity, or 0
-    other=_COUNT,  # whom it chases, follows, flees or watches
+    other=_COUNT,  # whom it chases, follows, flees, hides from or watches
     row=AGENT_ROW,  # where those two are, until their removal has been noticed
     other_row=AGENT_ROW,
     move=np.uint32,  # the `number` in `ORDERS` of the move that it waits for, or last gave

@@ -100,7 +100,7 @@ class Pathfinder:
         ground = functools.partial(graphs.grounds.now, Traveller(body.rule))
         view, weight = graphs.view(body.radius, body.rule.profile), read_weight(heuristic_weight)
         self._call_lock = CallLock()
-        self._set_up(Planner(view, ground, weight, 0.0, body.rule.keys), body)
+        self._set_up(Planner(view, ground, Searcher(weight, 0.0), body.rule.keys), body)
 
     def _set_up(self, planner: Planner, body: Collider) -> None:
         self._planner, self._body, self._one = planner, body, new_requests(1)
@@ -192,8 +192,13 @@ class Pathfinder:
                 paths[index].reason = texts[which]
 
 
-def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pathfinder:
-    """A pathfinder on a running world, which keeps up as that changes."""
+def pathfinder_in(
+    world: World, radius: float, rule: Rule, layer: int = 0, searcher: Searcher | None = None
+) -> Pathfinder:
+    """A pathfinder on a running world, which keeps up as that changes.
+
+    Those that take turns may share a `searcher`, which spares each taking memory for the graph.
+    """
     body = Collider(world.space, read_radius(radius), in_effect(rule), layer)
     graphs, navigation = world.get(GraphCache), world.get(NavigationSystem)
 
@@ -203,17 +208,22 @@ def pathfinder_in(world: World, radius: float, rule: Rule, layer: int = 0) -> Pa
         return graphs.grounds.now(Traveller(body.rule, layer), obstacles)
 
     view = graphs.view(navigation.sizes.clearance_for(body.radius), body.rule.profile)
-    weight, obstacle_cost = world.options["heuristic_weight"], world.options["obstacle_cost"]
     finder = object.__new__(Pathfinder)
     finder._world = world
-    finder._set_up(Planner(view, ground, weight, obstacle_cost, body.rule.keys), body)
+    finder._set_up(Planner(view, ground, searcher or new_searcher(world), body.rule.keys), body)
     return finder
 
 
-def pathfinder_for(world: World, row: int) -> Pathfinder:
+def new_searcher(world: World) -> Searcher:
+    return Searcher(world.options["heuristic_weight"], world.options["obstacle_cost"])
+
+
+def pathfinder_for(world: World, row: int, searcher: Searcher | None = None) -> Pathfinder:
     """A pathfinder that finds what one agent would."""
     body = bodies_of(world.agents).body[row]
-    return pathfinder_in(world, body["radius"], world.space.rule_at(row), int(body["layer"]))
+    return pathfinder_in(
+        world, body["radius"], world.space.rule_at(row), int(body["layer"]), searcher
+    )
 
 
 def collider_of(finder: Pathfinder) -> Collider:

@@ -33,6 +33,7 @@ from footfall.systems import fields as field_systems
 from footfall.systems import flows as flow_systems
 from footfall.systems import services as service_systems
 from footfall.systems import things as thing_systems
+from footfall.systems.actions import cover
 from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import pedestrians
@@ -75,6 +76,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
 )
 # Their kernels are compiled by the call that first needs them.
 _COMPILED_WHEN_USED = (
+    cover,
     disconnection,
     lighting,
     field_systems,

@@ -14,6 +14,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
+from footfall.components.senses import duration
 from footfall.components.things import ThingEntity
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
@@ -48,6 +49,7 @@ from footfall.systems.schedule import MAIN_PHASES
 from footfall.systems.spatial.cell_grid import inside
 from footfall.systems.spatial.lighting import LightIndex
 from footfall.systems.spatial.raycast.ray_caster import RayCaster
+from footfall.systems.spatial.raycast.visible_area import visible_area
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -189,6 +191,15 @@ class Queries:
     ) -> Hits:
         """`raycast` for many rays at once, as arrays. They may all share one start, or one end."""
         return cast_many(self._world, starts, ends, radius, ignore, agents, sight)
+
+    def visible_from(self, point: PointLike, range: float = 12.0) -> shapely.Polygon:
+        """The ground with a clear line of sight to a point, out to `range` metres, lit or not.
+
+        It is empty from inside a wall or an opaque crate, and from outside the level.
+        """
+        eye, reach = read_point(point, "point"), duration(range, "range")
+        self._world.refresh()
+        return visible_area(self._world.space, eye, reach)
 
     def light_at(self, points: PointLike | Sequence[PointLike] | Array) -> Any:
         """How well lit a point is, from 0 to 1; or for many points, an array of that.

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,25 @@ from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.conditions import row_for
 from footfall.game.handles.flows import read_goals
 from footfall.game.handles.moves import Move, start_moves
-from footfall.game.pathfinder import pathfinder_for
+from footfall.game.pathfinder import Pathfinder, new_searcher, pathfinder_for, planner_of
 from footfall.game.scripts.awaiting import PENDING, Action, Progress, description
 from footfall.game.world import World
 from footfall.systems.actions.system import ActionSystem
 from footfall.systems.actions.table import ActionRow, Navigator
 from footfall.systems.navigation.following.passing import onward_rooms
-from footfall.systems.places import centre_of, spot_as_text, spots_of
+from footfall.systems.places import centre_of, options_of, spot_as_text, spots_of
+from footfall.systems.spatial.vectors import square
 
 
 def install(world: World) -> None:
     """The plugin that lets actions find paths, and go to any kind of place."""
     send = partial(start_moves, world, within=None, partial=False)
-    world.provide(Navigator(send, partial(pathfinder_for, world)))
+    searcher = cache(partial(new_searcher, world))
+
+    def pathfinder(row: int) -> Pathfinder:
+        return pathfinder_for(world, row, searcher())
+
+    world.provide(Navigator(send, pathfinder, lambda row: planner_of(pathfinder(row))))
 
 
 @description
@@ -83,13 +89,7 @@ class Chase(AgentAction):
         action.record["kind"] = ActionKind.CHASE
 
     def _result(self, action: ActionRow) -> Move | None:
-        """Its last move, if it made any."""
-        if not action.record["has_move"]:
-            return None
-        if action.row is None or action.has_latest_move:
-            return self.me.move
-        replaced = action.table.moves.past_move(Status.CANCELLED, Reason.REPLACED)
-        return Move(self.me._world, self.me.entity, replaced.first, replaced)
+        return _last_move(self.me, action)
 
 
 @description
@@ -116,6 +116,21 @@ class Flee(AgentAction):
 
 
 @description
+class Hide(AgentAction):
+    other: Any  # an agent, or any other place
+    within: float
+
+    def _fill_in(self, action: ActionRow) -> None:
+        record, here, space = action.record, action.position, action.world.space
+        threats = [centre_of(each, space) for each in options_of(self.other)]
+        record["kind"], record["anchor"], record["distance"] = ActionKind.HIDE, here, self.within
+        record["last_threat"] = min(threats, key=lambda threat: square(threat - here))
+
+    def _result(self, action: ActionRow) -> Move | None:
+        return _last_move(self.me, action)
+
+
+@description
 class SearchAround(AgentAction):
     place: Any
     radius: float
@@ -124,6 +139,16 @@ class SearchAround(AgentAction):
         action.record["kind"], action.record["distance"] = ActionKind.SEARCH, self.radius
         self.me.go_to(self.place, partial=True)
         action.wait_for_move()
+
+
+def _last_move(me: BaseAgent, action: ActionRow) -> Move | None:
+    """The last move that an action gave, if it gave any."""
+    if not action.record["has_move"]:
+        return None
+    if action.row is None or action.has_latest_move:
+        return me.move
+    replaced = action.table.moves.past_move(Status.CANCELLED, Reason.REPLACED)
+    return Move(me._world, me.entity, replaced.first, replaced)
 
 
 def read_route(world: World, places: Sequence[Any], *, walks_through: bool) -> Route:

@@ -11,6 +11,7 @@ import numpy as np
 from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
 from footfall.components.errors import FootfallError, brief, number, positive
+from footfall.components.senses import duration
 from footfall.components.things import SHOTS
 from footfall.game.handles import actions, conditions
 from footfall.game.handles.base_agent import BaseAgent
@@ -158,6 +159,19 @@ class Agent(BaseAgent):
         """Run until `distance` metres from a place, or from where it last saw an agent."""
         centre_of(threat, self._world.space)
         return actions.Flee(self, threat, positive(distance, "distance"))
+
+    @must_be_awaited
+    def hide(self, threat: Place, within: float = 10.0) -> Action:
+        """Go to the cheapest spot, up to `within` metres away, that is all out of sight of a place.
+
+        It gives the `Move`, or None if there is no such spot. One that is hidden already stays.
+        """
+        centre_of(threat, self._world.space)
+        if isinstance(threat, BaseAgent):
+            check_agent(self._world, threat)
+        if threat is self:
+            raise FootfallError(f"{self.name} cannot hide from itself")
+        return actions.Hide(self, threat, duration(within, "within"))
 
     @must_be_awaited
     def follow(self, leader: Self, distance: float = 1.0) -> Action:

@@ -6,6 +6,7 @@ from footfall.components.actions import ActionKind
 from footfall.components.records import NOBODY
 from footfall.components.tables import ENTITIES
 from footfall.systems.actions.fleeing import step_flee
+from footfall.systems.actions.hiding import step_hide
 from footfall.systems.actions.patrolling import step_patrols
 from footfall.systems.actions.pursuit import step_chase, step_follow
 from footfall.systems.actions.table import ActionRow, ActionTable
@@ -16,6 +17,7 @@ _STEPS = {
     ActionKind.FOLLOW.value: step_follow,
     ActionKind.SEARCH.value: step_search,
     ActionKind.FLEE.value: step_flee,
+    ActionKind.HIDE.value: step_hide,
 }
 _BATCH_STEPS = {ActionKind.PATROL.value: step_patrols, ActionKind.WANDER.value: step_wanderers}
 

@@ -24,6 +24,7 @@ from footfall.systems.actions.alarms import AlarmInputs, is_within_gap, list_due
 from footfall.systems.agents import is_under_way
 from footfall.systems.movement.facing import set_facings
 from footfall.systems.navigation.moves import Goal, MoveTable
+from footfall.systems.navigation.requests.planner import Planner
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.plugin import PluginHost
 
@@ -37,6 +38,7 @@ class Navigator(NamedTuple):
 
     send: Callable[..., object]  # agents' rows to any place, with `onward` and `onward_room`
     pathfinder: Callable[[int], Any]  # that finds what the agent in a row would
+    planner: Callable[[int], Planner]  # that of such a pathfinder
 
 
 class ActionTable:

@@ -1,4 +1,4 @@
-"""Line of sight. Vision, rays, lidar and the viewer's cones all keep to one rule.
+"""Line of sight. Vision, light, rays, lidar and visible areas all keep to one rule.
 
 An edge stops a thin line if it faces the line's start, and the line passes within `TOLERANCE` of
 it. So a line stops at a corner that it only grazes, and never slips between things that touch.
@@ -9,7 +9,7 @@ import cmath
 import math
 from typing import NamedTuple
 
-from footfall.components.records import Record, new_named_tuple
+from footfall.components.records import Array, Record, new_named_tuple
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
@@ -142,7 +142,10 @@ def _is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bo
 
 
 @inline
-def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex) -> bool:
+def outline_seen_from(
+    occluders: Occluders, number: int, eye: complex, point: complex
+) -> tuple[Array, bool]:
+    """The edges of a crate that count for a line between two points, and if it covers either."""
     obstacles, starts = occluders.obstacles, occluders.crates.starts
     crate = obstacles.table[number]
     edges = occluders.crates.edges[starts[number] : starts[number + 1]]
@@ -150,12 +153,18 @@ def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex
         if length(end - crate.at) <= crate.reach + CRATE_TOLERANCE:
             away, is_inside = offset_from_obstacle(obstacles.edges, crate, end)
             if is_inside:
-                return True
+                return edges, True
             if length(away) < CRATE_TOLERANCE:
                 # A body with no size rests on the inset outline, and is not hidden by that.
                 edges = obstacles.edges[crate.first : crate.last]
+    return edges, False
+
+
+@inline
+def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex) -> bool:
+    edges, is_hidden = outline_seen_from(occluders, number, eye, point)
+    crate = occluders.obstacles.table[number]
     centre, span, distance = crate.at - eye, point - eye, length(point - eye)
-    is_hidden = False
     for edge in edges:
         is_hidden |= _hides(centre + edge.a, centre + edge.b, span, distance)
     return is_hidden

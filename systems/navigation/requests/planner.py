@@ -143,12 +143,11 @@ class Planner:
         self,
         view: GraphView,
         ground: Callable[[], Ground],
-        weight: float,
-        obstacle_cost: float,
+        searcher: Searcher,
         keys: tuple[str, ...] = (),
     ) -> None:
         self.view, self._ground, self._keys = view, ground, keys
-        self._searcher = Searcher(weight, obstacle_cost)
+        self._searcher = searcher
         self._world: tuple[Graph, Ground] | None = None
 
     def answer(self, requests: Array, other_goals: Array = NO_OTHER_GOALS) -> Array:

@@ -1,1 +1,1 @@
-"""Rays, swept discs and lidar. No tick needs them, so they are compiled when first used."""
+"""Rays, swept discs, lidar and visible areas. They are compiled when first used."""

@@ -1,4 +1,4 @@
-"""Lidar: a fan of thin rays from the centre of each of many bodies; and the viewer's cones.
+"""Lidar: a fan of thin rays from the centre of each of many bodies.
 
 Each thing nearby is visited once, and tried only against the rays that point its way. Those are
 picked generously, by plain arithmetic that can use SIMD. Further out there are too many things
@@ -43,7 +43,6 @@ _TINY = 1e-300  # m; keeps 0 / 0 away
 # How far "nearby" goes: cells × the root of the number of rays, which share each thing's cost.
 _NEAR_BODIES, _NEAR_EDGES = 2.0, 0.75
 _BATCH_SIZE = 256
-_PAST_A_CORNER = 1e-4  # radians
 
 
 class Fan(NamedTuple):
@@ -240,25 +239,3 @@ def _scan_edge(fan: Fan, a: complex, b: complex, out: Array) -> None:
 @inline
 def _ray_of(fan: Fan, eye: _Eye, ray: int, known_clear: float) -> Ray:
     return Ray(eye.at, eye.way * fan.ways[ray], 0.0, known_clear)
-
-
-def visible_rim(a: Array, b: Array, reach: float, fov: float, rays: int) -> Array:
-    """The rim of what is seen from 0, looking along +x, past edges ab that may face either way."""
-    is_near = np.abs(a + b) / 2 <= reach + np.abs(b - a) / 2
-    a, b, half = a[is_near], b[is_near], math.radians(fov) / 2
-    corners = np.angle(a[np.abs(a) < reach])
-    beside = np.r_[corners - _PAST_A_CORNER, corners + _PAST_A_CORNER]
-    angles = np.union1d(np.linspace(-half, half, rays), beside[np.abs(beside) <= half])
-    rim = np.exp(1j * angles)
-    _extend_rays(np.r_[a, b], np.r_[b, a], reach, rim)
-    return np.asarray(rim)
-
-
-@entry
-def _extend_rays(a: Points, b: Points, reach: float, ways: Points) -> None:
-    """Lengthen each unit vector to the first of the edges ab, or to `reach`."""
-    for ray in range(len(ways)):
-        turn, distance = ways[ray].conjugate(), reach
-        for edge in range(len(a)):
-            distance = min(distance, hit_edge(a[edge] * turn, b[edge] * turn, 0.0, edge).distance)
-        ways[ray] *= distance

@@ -236,6 +236,7 @@ AWAITABLES = [
         "action = agent.next_event(event)",
         "action = agent.patrol(places, seconds)",
         "action = agent.flee(place, distance)",
+        "action = agent.hide(place, distance)",
         "action = agent.follow(other, distance)",
         "action = agent.wander(distance, within=region, pause=seconds)",
         "action = agent.search(place, distance)",

@@ -16,6 +16,7 @@ SIGHT = [
         "hit = sim.raycast(point, point2, girth, ignored, sight=flag)",
         "hits = sim.raycast_many(points, points2, sight=flag)",
         "finite = group.lidar(rays, distance, sight=flag)",
+        "sim.visible_from(point, distance)",
         "finite = sim.light_at(point)",
         "finite = sim.light_at(points)",
     ),

@@ -40,7 +40,9 @@ class Clutter:
             sim.add_obstacle(self._shape(1.3, at), each)
             for at, each in zip(spots, is_glass, strict=True)
         ]
-        outside = shapely.box(-99, -99, side + 99, side + 99) - shapely.box(*level.bounds)
+        self._box = shapely.box(*level.bounds)
+        self._roughness = 1 if options.get("graph", "auto") == "auto" else 1.15  # of routes
+        outside = shapely.box(-99, -99, side + 99, side + 99) - self._box
         fixed = [outside, sim.door("a").shape, sim.door("d").shape]
         opaque = [wall.shape - hole for wall in walls if not wall.see_through]
         opaque += [it.shape for it, glass in zip(self.crates, is_glass, strict=True) if not glass]
@@ -107,8 +109,77 @@ class Clutter:
         is_right = (in_sight[these, those] == (wanted & is_clear)) & (by_rays == is_clear)
         return tally(is_right, wanted & is_clear, ("seen", "unseen"))
 
+    def seen_from(self, eye):
+        """The level, less a shadow for each edge."""
+        rings = shapely.get_rings(shapely.get_parts(self.opaque & self._box.buffer(1)))
+        corners = [shapely.get_coordinates(ring) - eye for ring in rings]
+        a, b = (np.concatenate([it[part] for it in corners]) for part in (np.s_[:-1], np.s_[1:]))
+        a_far, b_far = (it / np.linalg.norm(it, axis=1, keepdims=True) for it in (a, b))
+        middle = (a_far + b_far) / np.linalg.norm(a_far + b_far, axis=1, keepdims=True)
+        beyond = 9 * self.side * np.stack([b_far, middle, a_far], axis=1)
+        shadows = shapely.convex_hull(
+            shapely.multipoints(eye + np.hstack([a[:, None], b[:, None], beyond]))
+        )
+        return self._box - shapely.union_all(shapely.buffer(shadows, 1e-7, join_style="bevel"))
+
+    def judge_areas(self, eyes, count):
+        """So many points round each of so many eyes."""
+        verdicts = Counter()
+        for eye in self.points(eyes):
+            reach = self.rng.choice([3, 12, np.inf])
+            area = self.sim.visible_from(eye, reach)
+            assert area.is_valid
+            points = eye + min(reach, self.side) * self.rng.uniform(-1, 1, (count, 2))
+            distances = np.linalg.norm(points - eye, axis=1)
+            wanted = self.is_clear(eye, points) & (distances <= reach)
+            is_right = shapely.contains_xy(area, points) == wanted
+            is_right |= np.abs(distances - reach) < ACCURACY  # the circle is a polygon
+            verdicts += tally(is_right, wanted, ("in", "out"))
+        return verdicts
+
+    def judge_hiding(self, slack=0.15, spacing=0.15):
+        """One agent hides from one point. It has to do as well as any point of a lattice."""
+        sim, rng = self.sim, self.rng
+        radius, within = rng.choice([0.1, 0.3, 0.6]), rng.choice([2, 5, 10])
+        threat = sim.random_points(1)[0]
+        shapely.prepare(seen := self.seen_from(threat))
+        spots = sim.random_points(12, None, radius)
+        start = spots[(shapely.contains_xy(seen, spots) | (rng.random(12) < 0.02)).argmax()]
+        steps = np.arange(-within, within, spacing)
+        lattice = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        lattice = shapely.points(start + lattice[np.linalg.norm(lattice, axis=1) < within - 0.05])
+        lattice = lattice[~shapely.dwithin(self.solid, lattice, radius + 0.1)]
+        lattice = shapely.get_coordinates(lattice[~shapely.dwithin(seen, lattice, radius + 0.1)])
+        finder, least = sim.pathfinder(radius), np.inf
+        for goal in lattice[np.linalg.norm(lattice - start, axis=1).argsort()]:
+            if np.linalg.norm(goal - start) < least:
+                least = min(least, finder.find(start, goal).cost)
+        before, me = sim.snapshot(), sim.spawn(start, radius=radius, speed=3)
+        script = me.start(hide, threat, within)
+        sim.step(2)
+        while me.move and me.move.status == "waiting":
+            sim.step()
+        spot = me.route[-1] if len(me.route) else me.position
+        while not script.done:
+            sim.step(10)
+        end, move = shapely.Point(me.position), me.move
+        status = move and move.status
+        sim.restore(before)
+        if move is None:
+            return Counter(["no cover" if least == np.inf else "wrong"])
+        is_right = status == "arrived" and seen.distance(end) >= radius
+        is_right &= np.linalg.norm(spot - start) <= within
+        is_right &= finder.find(start, spot).cost <= least * self._roughness + slack
+        has_stayed = end.distance(shapely.Point(start)) == 0
+        is_right &= has_stayed == (seen.distance(shapely.Point(start)) >= radius)
+        return Counter(["wrong" if not is_right else "stayed" if has_stayed else "hid"])
+
     def _shape(self, size, at=None):
         return random_shape(self.rng, size, self.rng.uniform(0, self.side, 2) if at is None else at)
+
+
+async def hide(me, threat, within):
+    await me.hide(threat, within)
 
 
 def entities_of(agents):

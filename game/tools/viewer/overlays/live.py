@@ -24,7 +24,7 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
-from footfall.systems.spatial.raycast.lidar import visible_rim
+from footfall.systems.spatial.raycast.visible_area import visible_rim
 
 _USUAL_RADIUS = 0.3  # m, for a world with no agents
 _MOST_RANKS = 40
