@@ -16,7 +16,7 @@ from shapely import affinity
 from footfall.components import Vision
 from footfall.components.records import as_pairs, as_points
 from footfall.game import Level, Simulation
-from footfall.systems.spatial.raycast.lidar import visible_rim
+from footfall.systems.spatial.raycast.visible_area import visible_rim
 
 SIDE = 20
 KINDS = ["wall"] * 3 + ["glass", "added", "gone", "shut", "open", "crate", "crate", "clear_crate"]
@@ -124,11 +124,13 @@ def test_cones(case):
     a, b = np.concatenate([it[:-1] for it in corners]), np.concatenate([it[1:] for it in corners])
     facing = cmath.rect(1, math.radians(world.degrees))
     for eye in world.turned(world.spots[:40]):
-        # Nine rays run along the lattice and its diagonals.
-        rim = visible_rim((a - eye) / facing, (b - eye) / facing, 6.1, 360, 9)
-        ends = as_pairs(eye + 6.1 * facing * rim / np.abs(rim))
+        rim = visible_rim((a - eye) / facing, (b - eye) / facing, 6.1, 360, 720)
+        # A ray through the middle of each side stops there, but for those that run away from it.
+        middles = ((rim[:-1] + rim[1:]) / 2)[np.angle(rim[1:] / rim[:-1]) > 1e-5]
+        assert np.angle(rim[1:] / rim[:-1]).sum() == pytest.approx(math.tau, abs=1e-5)
+        ends = as_pairs(eye + 6.1 * facing * middles / np.abs(middles))
         hits = world.sim.raycast_many((eye.real, eye.imag), ends, 0, world.see_through, False)
-        assert np.abs(rim) == pytest.approx(np.fmin(hits.distance, 6.1), abs=1e-4)
+        assert np.abs(middles) == pytest.approx(np.fmin(hits.distance, 6.1), abs=1e-4)
 
 
 @pytest.mark.parametrize("radius", [0, 0.3])
