@@ -11,7 +11,16 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import any_float, number, positive, whole
-from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, Ints, Points, bounded
+from footfall.components.records import (
+    AGENT_ROW,
+    NOBODY,
+    OTHER_ROW,
+    POINT,
+    Array,
+    Ints,
+    Points,
+    bounded,
+)
 from footfall.components.store import Resource
 from footfall.components.tables import ENTITIES, Rows, column, table
 
@@ -105,7 +114,13 @@ MOTION = table(
     has_written_velocity=np.bool_,  # its `Velocity` has been written since it last moved
     push_total=np.float32,  # m/s of other pushes since then
 )
-AIMS = table("aims", at=POINT, entity=np.int64, row=(AGENT_ROW, NOBODY))  # a point or an agent
+AIMS = table(
+    "aims",  # a point, an agent or a thing
+    at=POINT,
+    entity=np.int64,
+    row=(AGENT_ROW, NOBODY),
+    thing=(OTHER_ROW, NOBODY),
+)
 STEERING = table(
     "steering",
     own_velocity=POINT,  # m/s: the wanted velocity, bent round other agents, without pushes

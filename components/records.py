@@ -39,7 +39,7 @@ class Bounds(NamedTuple):
 
     least: float = -math.inf
     most: float = math.inf
-    indexes: str = ""  # "agents", or the path of a resource's array, such as "routes.waypoints"
+    indexes: str = ""  # "agents", "others", or a resource's array, such as "routes.waypoints"
     may_be_infinite: bool = False
 
 
@@ -52,6 +52,7 @@ def bounded(kind: Any, least: float = -math.inf, most: float = math.inf, **more:
 
 
 AGENT_ROW = bounded(np.int32, NOBODY, indexes="agents")
+OTHER_ROW = bounded(np.int32, NOBODY, indexes="others")
 UNLIMITED = bounded(np.float64, may_be_infinite=True)
 
 

@@ -261,15 +261,19 @@ class Rows:
             found = self._selections[kinds, without] = self._matching(kinds, without)
         return found
 
-    def _matching(self, kinds: tuple[type, ...], without: tuple[type, ...]) -> Selection:
-        if not (kinds or without):
-            return self.everyone()
+    def mask_of(self, kinds: tuple[type, ...], without: tuple[type, ...]) -> Array:
+        """`select` as a mask. It may be a table itself, so neither keep it nor write to it."""
         matches = self.has(kinds[0]) if kinds else self[ENTITIES] != 0
         for kind in kinds[1:]:
             matches = matches & self.has(kind)
         for kind in without:
             matches = matches & ~self.has(kind)
-        rows = matches.nonzero()[0]
+        return matches
+
+    def _matching(self, kinds: tuple[type, ...], without: tuple[type, ...]) -> Selection:
+        if not (kinds or without):
+            return self.everyone()
+        rows = self.mask_of(kinds, without).nonzero()[0]
         if not len(rows):
             return _NO_ONE
         return self.everyone() if len(rows) == len(self.row_of) else self._in_order(rows)

@@ -39,6 +39,12 @@ def select_things(
     return others.select((*THING, *kinds), without)
 
 
+def thing_row(others: Rows, entity: int) -> int | None:
+    """The row of an entity, if it is a thing."""
+    row = others.row_of.get(entity)
+    return row if row is not None and all(others.has(kind)[row] for kind in THING) else None
+
+
 def points_of(rows: Rows) -> Array:
     """Each row's `Position` as a point. It is the table itself, so do not keep it."""
     return rows[Position.x.column[0]].view(POINT)

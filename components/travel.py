@@ -7,7 +7,16 @@ from typing import Annotated, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from footfall.components.frame_parts import IntColumn
-from footfall.components.records import AGENT_ROW, NOBODY, POINT, UNLIMITED, Array, bounded, record
+from footfall.components.records import (
+    AGENT_ROW,
+    NOBODY,
+    OTHER_ROW,
+    POINT,
+    UNLIMITED,
+    Array,
+    bounded,
+    record,
+)
 from footfall.components.tables import Rows, column, table
 
 
@@ -60,6 +69,7 @@ class Reason(IntEnum):
     DRIVEN = 15, "it is being driven"
     WRONG_WAY = 16, "the only way there is through a one-way door, against its direction"
     SHUT_DOOR = 17, "a shut door is in the way"
+    THING_GONE = 18, "the thing it was going to has been removed"
 
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status])
@@ -88,8 +98,11 @@ ORDERS = table(
     onward=POINT,  # the goal that it expects to be given next, if it `has_onward`
     onward_room=bounded(np.float64, 0),  # m of braking room with which it may pass that in turn
     priority_tick=np.int64,  # the tick it counts its right of way from
+    goal_velocity=POINT,  # m/s of the thing that it is going to
+    thing_entity=np.int64,
     target_entity=np.int64,
     target=(AGENT_ROW, NOBODY),  # where that agent was; good while the row still holds it
+    thing=(OTHER_ROW, NOBODY),  # likewise for that thing; whoever carries it is the target
     place=(_REGION, NOBODY),  # the shape or set of points that it is going to
     number=np.uint32,  # counts its moves, so that an action can tell its own from a later one
     status=bounded(np.uint8, most=max(Status)),

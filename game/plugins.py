@@ -10,6 +10,7 @@ from footfall.game.handles import (
     agents,
     fields,
     flows,
+    nearest,
     rooms,
     services,
     shooting,
@@ -38,10 +39,13 @@ from footfall.systems.jit.compiled import BUILDS
 from footfall.systems.jit.precompile import prepare
 from footfall.systems.movement import pedestrians
 from footfall.systems.navigation import disconnection
+from footfall.systems.navigation import nearest as nearest_by_walk
+from footfall.systems.navigation.following import things as thing_tracking
 from footfall.systems.navigation.graphs import grid, grid_search
 from footfall.systems.navigation.graphs.model import GraphKind, GridGraph
 from footfall.systems.navigation.graphs.network import node_sources
 from footfall.systems.spatial import lighting, raycast
+from footfall.systems.spatial import nearest as nearest_by_line
 
 # Within a phase, their systems run in this order, and their events are told in it.
 DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
@@ -70,6 +74,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     services.install,
     things.install,
     shooting.install,
+    nearest.install,
     walls.install,
     rooms.install,
     queries.install,
@@ -78,6 +83,9 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
 _COMPILED_WHEN_USED = (
     cover,
     disconnection,
+    nearest_by_line,
+    nearest_by_walk,
+    thing_tracking,
     lighting,
     field_systems,
     raycast,

@@ -1,4 +1,4 @@
-"""Places: a point, a shape, a marker's or terrain's name, an agent, or the nearest of several."""
+"""Places: a point, a shape, a name, an agent, a thing, or the nearest of several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from footfall.components.building import Markers
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Area
 from footfall.components.records import POINT, Array, as_points
+from footfall.components.things import thing_row
 from footfall.systems import arguments
 from footfall.systems.arguments import Point, PointLike, Shape, is_point, read_point
 from footfall.systems.navigation.convex_regions import convex_region
@@ -93,12 +94,15 @@ def shape_from(text: str) -> BaseGeometry:
 
 
 def place_from(options: Sequence[str | int], world: PluginHost) -> Any:
-    """The nearest of some shapes in WKT and agents' entities; None if none of them is left."""
-    places = [
-        shape_from(each) if isinstance(each, str) else world.sim.agent(each)
-        for each in options
-        if isinstance(each, str) or each in world.agents.row_of
-    ]
+    """The nearest of some shapes in WKT, agents and things; None if none of them is left."""
+    places: list[Any] = []
+    for each in options:
+        if isinstance(each, str):
+            places.append(shape_from(each))
+        elif each in world.agents.row_of:
+            places.append(world.sim.agent(each))
+        elif thing_row(world.store.others, each) is not None:
+            places.append(world.sim.thing(each))
     return Nearest(tuple(places)) if len(places) > 1 else next(iter(places), None)
 
 

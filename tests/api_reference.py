@@ -16,6 +16,7 @@ from footfall.game.handles.input import Input
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service
+from footfall.game.handles.targets import Found
 from footfall.game.handles.walls import WallHandle
 from footfall.game.levels.map_details import MapObject
 from footfall.game.queries import Stats
@@ -26,6 +27,7 @@ from footfall.game.scripts.scheduler import Script
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference" / "api.md"
 HANDED_OUT = [
     *(Fog, ScalarField),
+    Found,
     Events,
     *(Action, Condition, Counter, Door, Drawing, Expectations, Handle, Hit, Hits, Input),
     *(MapObject, Memory, Obstacle, Room, Script, Service, Sink, Source, Stats, WallHandle),

@@ -14,6 +14,8 @@ from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.conditions import row_for
 from footfall.game.handles.flows import read_goals
 from footfall.game.handles.moves import Move, start_moves
+from footfall.game.handles.targets import is_target
+from footfall.game.handles.things import Thing
 from footfall.game.pathfinder import Pathfinder, new_searcher, pathfinder_for, planner_of
 from footfall.game.scripts.awaiting import PENDING, Action, Progress, description
 from footfall.game.world import World
@@ -113,6 +115,8 @@ class Flee(AgentAction):
             anchor,
             self.distance,
         )
+        if isinstance(self.other, Thing) and self.other._world is action.world and self.other.alive:
+            record["other"] = self.other.entity
 
 
 @description
@@ -154,7 +158,7 @@ def _last_move(me: BaseAgent, action: ActionRow) -> Move | None:
 def read_route(world: World, places: Sequence[Any], *, walks_through: bool) -> Route:
     """A patrol's stops as the store holds them, named by a short hash."""
     space, stored = world.space, list[StoredPlace]()
-    spots = [[it.entity] if isinstance(it, BaseAgent) else spots_of(it, space) for it in places]
+    spots = [[it.entity] if is_target(it) else spots_of(it, space) for it in places]
     for place, own in zip(places, spots, strict=True):
         stored.append(
             own[0] if len(own) == 1 and isinstance(own[0], complex) else read_goals(world, place)

@@ -17,7 +17,9 @@ from footfall.game.handles import actions, conditions
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.entities import HandleCache, belongs_to, check_agent
 from footfall.game.handles.events import Event, listen, next_event
+from footfall.game.handles.nearest import NearestFinder
 from footfall.game.handles.services import Service, Use
+from footfall.game.handles.targets import Several, check_world, handle_on
 from footfall.game.handles.things import Thing, thing_of, thing_row_in
 from footfall.game.scripts.awaiting import LONGEST_WAIT, Action, Condition, must_be_awaited, waiting
 from footfall.game.scripts.racing import first_of
@@ -45,6 +47,23 @@ class Agent(BaseAgent):
     def on(self, kind: str, callback: Callable[[Event], object]) -> Callable[[], None]:
         """Call `callback(event)` for this agent's events of one kind. Returns what stops that."""
         return listen(self._world, kind, self, callback)
+
+    def nearest(
+        self,
+        candidates: Several,
+        by: str = "line",
+        *,
+        within: float | None = None,
+        visible: bool = False,
+    ) -> Any:
+        """The nearest other of some `Things`, a `Group`, or a list of things and agents; or None.
+
+        It goes from centre to centre, by "line" or by the cost of the "walk" for its own size and
+        `Access`, up to `within`. With `visible`, only those in a clear line of sight count.
+        """
+        rows, finder = np.array([self._row]), self._world.get(NearestFinder)
+        found = finder.find(rows, candidates, by, within, visible)
+        return handle_on(self._world, found.entities.item())
 
     # Things
 
@@ -106,6 +125,9 @@ class Agent(BaseAgent):
         within = None if within is None else number(within, "within", least=0)
         if isinstance(place, Nearest):
             return reduce(or_, [self.at(option, within) for option in place.places])
+        if isinstance(place, Thing):
+            check_world(self._world, place)
+            return conditions.AtThing(self, place, within)
         if not isinstance(place, type(self)):
             return self._at_spot(place, within)
         check_agent(self._world, place)
@@ -219,7 +241,7 @@ class Agent(BaseAgent):
     def _at_spot(self, place: Place, within: float | None) -> Condition:
         (spot,) = spots_of(place, self._world.space)
         if isinstance(spot, complex):
-            reach = max(self.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
+            reach = conditions.reach_to_point(self, within)
             text = f"at {place if isinstance(place, str) else show(spot)}"
         else:
             reach = (0.0 if spot.area else self.radius) if within is None else within

@@ -19,6 +19,8 @@ from footfall.components.travel import Reason
 from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.entities import Handle, HandleCache, RemovedAgent, check_agent, row_in
 from footfall.game.handles.moves import Move, start_move
+from footfall.game.handles.targets import check_target, locate_thing
+from footfall.game.handles.things import Thing
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_flag, read_point
 from footfall.systems.external_changes import ExternalChanges
@@ -191,12 +193,17 @@ class BaseAgent(Handle):
         self._world.get(ExternalChanges).push(row, shove)
 
     def look_at(self, place: Place | None) -> None:
-        """Keep facing a place or an agent, whichever way it walks. None lets it face ahead."""
+        """Keep facing a place, an agent or a thing, whichever way it walks. None ends that."""
         row, world = self._row_to_command(), self._world
         if isinstance(place, BaseAgent):
-            world.agents[AIMS][row] = 0j, place.entity, row_in(world, place)
+            world.agents[AIMS][row] = 0j, place.entity, row_in(world, place), NOBODY
+        elif isinstance(place, Thing):
+            check_target(world, place)
+            thing = locate_thing(place)
+            world.agents[AIMS][row] = thing.at[0], place.entity, NOBODY, thing.thing_rows[0]
+            world.get(MoveTable).track_things()
         elif place is not None:
-            world.agents[AIMS][row] = centre_of(place, world.space), 0, NOBODY
+            world.agents[AIMS][row] = centre_of(place, world.space), 0, NOBODY, NOBODY
         world.agents[MOTION]["faces_aim"][row] = place is not None
         update_facing(world.agents, np.array([row]))
 

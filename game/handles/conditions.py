@@ -10,15 +10,22 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.actions import NEVER, Trigger
 from footfall.components.body import bodies_of
 from footfall.components.level_parts import Area
+from footfall.components.records import NOBODY
+from footfall.components.things import CARRIERS
 from footfall.game.handles.base_agent import BaseAgent
+from footfall.game.handles.entities import HandleCache
+from footfall.game.handles.things import Thing
 from footfall.game.scripts.awaiting import Condition, Progress, description
 from footfall.systems.actions.alarms import is_within_gap
 from footfall.systems.actions.table import ActionRow
-from footfall.systems.movement.events import have_no_wall_between
+from footfall.systems.movement.events import TOUCH, have_no_wall_between
 from footfall.systems.perception.system import PerceptionSystem
+from footfall.systems.spatial.space import Collider
 from footfall.systems.spatial.vectors import length
+from footfall.systems.spatial.walls import STEP_OUT_REACH
 
 _SHORT_OF_THE_EDGE = 1e-6  # m, for rounding
+_AT_THE_SPOT = 0.1  # m
 
 
 def row_for(progress: Progress, me: BaseAgent, other: Any = None) -> tuple[ActionRow, bool]:
@@ -174,6 +181,46 @@ class At(Condition):
             record["centre"], record["is_inside"] = complex(*here), True
             record["reach"] = max(room - _SHORT_OF_THE_EDGE, 0.0)
         action.set_alarm(Trigger.CIRCLE)
+
+
+@description
+class AtThing(Condition):
+    """It is at a thing as it would be at a point there, or at the agent who carries it."""
+
+    me: BaseAgent
+    thing: Thing
+    within: float | None
+
+    def __repr__(self) -> str:
+        return f"{self.me.name} is at thing {self.thing.entity}"
+
+    @property
+    def _about(self) -> tuple[int, ...]:
+        return (self.me.entity,)
+
+    def _test(self) -> bool:
+        me, thing, world = self.me, self.thing, self.me._world
+        if not (me.alive and thing.alive):
+            return False
+        if (row := world.store.others[CARRIERS]["row"].item(thing._row)) not in (NOBODY, me._row):
+            (carrier,) = world.get(HandleCache).in_rows(np.array([row]))
+            return bool(Near(me, carrier, TOUCH + (self.within or 0), "is at", not self.within))
+        here, there = complex(*me.position), complex(*thing.position)
+        if length(here - there) <= reach_to_point(me, self.within):
+            return True
+        if length(here - there) > (STEP_OUT_REACH + 1) * me.radius:
+            return False
+        body = Collider(world.space, me.radius, world.space.rule_at(me._row))
+        spot = body.nearest_fits(np.array([there])).item()  # as near as a corner lets it get
+        return length(here - spot) <= min(_AT_THE_SPOT, me.radius)
+
+    def _set_alarms(self, progress: Progress) -> None:
+        row_for(progress, self.me)[0].set_alarm(tick=0)  # a thing may be moved at any time
+
+
+def reach_to_point(me: BaseAgent, within: float | None) -> float:
+    """How far its centre may be from a point that it is at."""
+    return max(me.radius, TOUCH) + 1e-3 if within is None else within + 1e-9
 
 
 def _distance_to_change(shape: BaseGeometry, point: shapely.Point, reach: float) -> float:

@@ -17,7 +17,7 @@ from footfall.game.handles.actions import Chase, Follow, Patrol, Wander
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.arrays import Arrays, CheckedArray, SavedArrays
 from footfall.game.handles.base_agent import Memory
-from footfall.game.handles.conditions import At, Hears, Near, Sees
+from footfall.game.handles.conditions import At, AtThing, Hears, Near, Sees
 from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, removed_crate
 from footfall.game.handles.entities import HandleCache, belongs_to
 from footfall.game.handles.entity_sets import LiveMembers
@@ -30,6 +30,7 @@ from footfall.game.handles.moves import Move, Moves, MoveStatus
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service, Use
+from footfall.game.handles.targets import Found
 from footfall.game.handles.things import Thing, Things, live_things, removed_thing, things_in
 from footfall.game.handles.walls import WallHandle, Walls
 from footfall.game.levels.base import read_door
@@ -56,13 +57,25 @@ def register() -> None:
         Event, Events, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus
     )
     add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
-    add_built_in(FieldEntity, Link, Room, ThingEntity, WallEntity)
+    add_built_in(FieldEntity, Found, Link, Room, ThingEntity, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
         codec.world, radius, rule_of(codec.decode(access)), int(layer)
     )
-    object_image.UNCHANGING += Pause, Sees, Hears, Near, At, Patrol, Wander, Chase, Follow, Outcome
+    object_image.UNCHANGING += (
+        Pause,
+        Sees,
+        Hears,
+        Near,
+        At,
+        AtThing,
+        Patrol,
+        Wander,
+        Chase,
+        Follow,
+        Outcome,
+    )
     object_image.UNCHANGING += (Use,)
     WITH_OUTCOMES.append(Move)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}

@@ -11,7 +11,8 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.flows import CounterState, FlowEntity, FlowState, SourceState
 from footfall.components.records import Array
-from footfall.game.handles.entities import Handle, generation_of, is_agent, row_in
+from footfall.game.handles.entities import Handle, generation_of
+from footfall.game.handles.targets import check_target, is_target
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, read_direction
 from footfall.systems.flows.counters import steady_flow
@@ -222,11 +223,11 @@ def add_flow(kind: type[H], world: World, record: Any, template: tuple[Any, ...]
 
 
 def read_goals(world: World, place: Any) -> tuple[str | int, ...]:
-    """A source's `to=`, as shapes in WKT and agents' entities."""
+    """A source's `to=`, as shapes in WKT and the entities of agents and things."""
     goals: list[str | int] = []
     for option in () if place is None else options_of(place):
-        if is_agent(option):
-            row_in(world, option)
+        if is_target(option):
+            check_target(world, option)
             goals.append(option.entity)
         else:
             goals += map(spot_as_text, spots_of(option, world.space))

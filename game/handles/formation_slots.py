@@ -9,9 +9,9 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError, positive
 from footfall.components.records import Array, as_points
-from footfall.game.handles.entities import is_agent, row_in
 from footfall.game.handles.formation_shapes import Formation, open_order
 from footfall.game.handles.formation_sites import FormationSite, Scout
+from footfall.game.handles.targets import check_target, is_target
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, read_choice, read_facings, read_points
 from footfall.systems.navigation.formations.march import is_deep, turn_towards
@@ -93,8 +93,8 @@ def _read_shape(formation: Any, count: int, spacing: float) -> tuple[Formation |
 
 def _centres_of(world: World, place: Any) -> list[tuple[complex, BaseGeometry | None]]:
     """Where a formation could be centred, and the shape that each such point stands for."""
-    for agent in filter(is_agent, options_of(place)):
-        row_in(world, agent)
+    for target in filter(is_target, options_of(place)):
+        check_target(world, target)
     centres: list[tuple[complex, BaseGeometry | None]] = []
     for spot in spots_of(place, world.space):
         if isinstance(spot, complex):

@@ -12,6 +12,7 @@ from footfall.components.body import ESSENTIALS, Bodies, bodies_of
 from footfall.components.columns import Field
 from footfall.components.errors import FootfallError
 from footfall.components.records import Array, as_pairs
+from footfall.components.tables import ENTITIES
 from footfall.components.travel import STATUS_NAMES, Reason
 from footfall.game.esper_sync import check_components
 from footfall.game.handles.agents import Agent
@@ -19,7 +20,9 @@ from footfall.game.handles.base_agent import scan
 from footfall.game.handles.entities import HandleCache
 from footfall.game.handles.entity_sets import EntitySet, FixedMembers, LiveMembers, read_only
 from footfall.game.handles.formation_slots import plan_formation
-from footfall.game.handles.moves import Move, OnePointEach, start_moves
+from footfall.game.handles.moves import Move, OnePointEach, OneTargetEach, start_moves
+from footfall.game.handles.nearest import NearestFinder
+from footfall.game.handles.targets import Found, Several, entities_of, found_for, is_target
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, check_script
 from footfall.game.world import World
 from footfall.systems.agents import is_under_way
@@ -123,8 +126,8 @@ class Group(EntitySet[Agent]):
 
     def go_to(
         self,
-        goals: Place | Sequence[PointLike] | Array,
-        within: float | None = None,
+        goals: Place | Sequence[PointLike] | Array | Several | Found,
+        within: ArrayLike | None = None,
         partial: bool = False,
         *,
         formation: str | Sequence[PointLike] | Array | None = None,
@@ -132,24 +135,24 @@ class Group(EntitySet[Agent]):
         facing: float | None = None,
         wait: bool = False,
     ) -> Sequence[Move]:
-        """Send everyone to one place, or each to its own point, and give the moves.
+        """Send everyone to one place, or each to its own point, agent or thing, and give the moves.
 
-        A list of points always means one each; to share a shape, pass it as a shapely geometry.
-        `within`, `partial` and `wait` are as for `Agent.go_to`.
+        A list always means one each, as do a `Group`, `Things` and what `nearest` gives; to share
+        a shape, pass it as a shapely geometry. A member whose target is None, or has been removed,
+        carries on with what it was doing, and has None for its move. `within`, which may be one
+        each, `partial` and `wait` are as for `Agent.go_to`.
 
         A `formation` is "line", "column", "box", "wedge", or an offset for each member, in metres
         ahead and to the left. It is centred on the place, with slots `spacing` apart: by default
         1 m, or more for wide bodies. `facing` is in degrees, and defaults to the way they came.
         """
-        is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0
-        is_each = is_list and not (len(goals) and is_point(goals))  # type: ignore[arg-type]
+        place = self._read_goals(goals)
         if formation is None:
             if spacing is not None or facing is not None:
                 raise FootfallError("spacing and facing need a formation, such as formation='line'")
-            place = OnePointEach(self._one_each(goals, "goals")) if is_each else goals
             rows = self._rows_to_command()
             return start_moves(self._world, rows, place, within, partial, wait=wait)
-        if is_each:
+        if isinstance(place, OnePointEach | OneTargetEach):
             raise FootfallError("a formation goes to one place, not to a list of points")
         rows = self._rows_to_command()
         slots, way, turn = plan_formation(self._world, rows, goals, formation, spacing, facing)
@@ -157,6 +160,19 @@ class Group(EntitySet[Agent]):
         if len(rows):
             self._world.get(NavigationSystem).formations.add(rows, way, turn)
         return moves
+
+    def nearest(
+        self,
+        candidates: Several,
+        by: str = "line",
+        *,
+        within: float | None = None,
+        visible: bool = False,
+    ) -> Found:
+        """`Agent.nearest` for each member, as arrays. `go_to` takes the result."""
+        rows, finder = self._rows, self._world.get(NearestFinder)
+        *_, entities, distances, points = finder.find(rows, candidates, by, within, visible)
+        return Found(entities, distances, as_pairs(points), self._home[ENTITIES][rows])
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> list[Script]:
         """Run `script(member, *arguments)` for each member, as `Agent.start` does."""
@@ -198,9 +214,26 @@ class Group(EntitySet[Agent]):
     def _check_components(self, components: Sequence[Any]) -> None:
         check_components(self._world.hooks, components)
 
+    def _read_goals(self, goals: Any) -> Any:
+        """One place for all, or else a point or a target each."""
+        if isinstance(goals, Found):
+            return OneTargetEach(found_for(goals, self.entities))
+        is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0
+        if isinstance(goals, EntitySet) or (is_list and _lists_targets(goals)):
+            if len(entities := entities_of(self._world, goals, "goals")) != len(self):
+                whole = f"the group has {len(self)} agents"
+                raise FootfallError(f"{whole}, but there are {len(entities)} goals")
+            return OneTargetEach(entities)
+        is_each = is_list and not (len(goals) and is_point(goals))
+        return OnePointEach(self._one_each(goals, "goals")) if is_each else goals
+
     def _read(self, column: Callable[[Bodies], Array]) -> Array:
         rows = self._rows
         return column(bodies_of(self._home))[rows]
+
+
+def _lists_targets(goals: Any) -> bool:
+    return len(goals) > 0 and (goals[0] is None or is_target(goals[0]))
 
 
 def group_of(world: World, rows: Array) -> Group:

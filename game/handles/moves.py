@@ -10,16 +10,18 @@ import numpy as np
 
 from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
-from footfall.components.errors import number
-from footfall.components.records import Array
+from footfall.components.errors import as_array, is_several, number, one_each
+from footfall.components.records import NOBODY, Array
 from footfall.components.tables import ENTITIES
 from footfall.components.travel import Reason, Status, reason_text
-from footfall.game.handles.entities import is_agent, row_in
+from footfall.game.handles.entities import is_agent
+from footfall.game.handles.nearest import NearestFinder
+from footfall.game.handles.targets import check_target, is_target, locate, locate_thing
 from footfall.game.pathfinder import pathfinder_for
 from footfall.game.scripts.awaiting import PENDING, Interruptible, Progress
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
-from footfall.systems.navigation.moves import Goal, MoveTable, Target
+from footfall.systems.navigation.moves import Goal, MoveTable, Pursued, Target
 from footfall.systems.navigation.orders import Claim, Ending
 from footfall.systems.places import Nearest, options_of, resolve
 
@@ -107,15 +109,20 @@ class Move(Interruptible):
 
 @atomic_members
 class Moves(Sequence[Move]):
-    """The moves of a group, in its order. Each handle is made when it is asked for."""
+    """The moves of a group, in its order. Each handle is made when it is asked for.
 
-    def __init__(self, world: World, entities: Array, claim: Claim) -> None:
-        self._world, self._entities, self._claim = world, entities, claim
+    If only some were sent, `numbers` counts them from 0, and has NOBODY for the rest.
+    """
+
+    def __init__(
+        self, world: World, entities: Array, claim: Claim, numbers: Array | None = None
+    ) -> None:
+        self._world, self._entities, self._claim, self._numbers = world, entities, claim, numbers
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Moves":
         world = copy.deepcopy(self._world, memo)
         claim = world.get(MoveTable).outcomes.claim(self._claim.first, self._claim.count)
-        return Moves(world, self._entities, claim)
+        return Moves(world, self._entities, claim, self._numbers)
 
     def __iter__(self) -> Iterator[Move]:
         return iter(self[:])  # unlike a generator, a script's loop over this can be saved
@@ -127,24 +134,31 @@ class Moves(Sequence[Move]):
     def __getitem__(self, index: int) -> Move: ...
     @overload
     def __getitem__(self, index: slice) -> list[Move]: ...
-    def __getitem__(self, index: int | slice) -> Move | list[Move]:
+    def __getitem__(self, index: int | slice) -> Any:
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[each] for each in chosen]
-        return Move(self._world, self._entities.item(chosen), self._claim.first + chosen)
+        if (offset := chosen if self._numbers is None else self._numbers.item(chosen)) == NOBODY:
+            return None
+        return Move(self._world, self._entities.item(chosen), self._claim.first + offset)
 
 
 class OnePointEach(NamedTuple):
     points: Array
 
 
+class OneTargetEach(NamedTuple):
+    entities: Array  # one that is neither an agent nor a thing means none
+
+
 def start_move(
     world: World, row: int, place: Any, within: float | None, partial: bool, wait: bool
 ) -> Move:
     """`start_moves` for one agent, which is quicker for a plain point."""
+    distance = _read_within(within)
     if not is_plain_pair(place):
-        return start_moves(world, np.array([row]), place, within, partial, wait=wait)[0]
-    terms = _read_terms(within, partial, wait)
+        return start_moves(world, np.array([row]), place, distance, partial, wait=wait)[0]
+    terms = distance, read_flag(partial, "partial"), read_flag(wait, "wait")
     claim = world.get(MoveTable).send(row, read_point(place, "a place"), *terms)
     return Move(world, world.agents[ENTITIES].item(row), claim.first, claim)
 
@@ -165,34 +179,68 @@ def start_moves(
     `onward` and `onward_room` are those of `MoveTable.give`.
     """
     move_table, entities = world.get(MoveTable), world.agents[ENTITIES][rows]
-    distance, partial, waits = _read_terms(within, partial, wait)
-    terms = distance, partial, onward, onward_room
-    if not (isinstance(place, Nearest) and any(map(is_agent, options_of(place)))):
-        goal = _goal_of(world, place, rows, distance)
-        return Moves(world, entities, move_table.give(rows, goal, *terms, waits=waits))
-    # Agents move, so a choice that includes any is made now, and the winner is then followed.
-    options = [(option, _goal_of(world, option, rows, distance)) for option in options_of(place)]
-    goals = [_cheapest(world, row, options) for row in rows.tolist()]
+    distance = _read_each_within(within, len(rows)) if is_several(within) else _read_within(within)
+    partial, waits = read_flag(partial, "partial"), read_flag(wait, "wait")
+    # Agents and things move, so a choice that includes any is made now, and the winner followed.
+    options = options_of(place) if isinstance(place, Nearest) else []
+    if options and all(map(is_target, options)):
+        place = OneTargetEach(_nearest_targets(world, rows, options))
+    if isinstance(place, OneTargetEach):
+        return _send_each(world, rows, place.entities, distance, partial, waits)
+    terms, most = (partial, onward, onward_room), float(np.max(distance, initial=0.0))
+    if not any(map(is_target, options)):
+        goal = _goal_of(world, place, rows, most)
+        return Moves(world, entities, move_table.give(rows, goal, distance, *terms, waits=waits))
+    choices = [(option, _goal_of(world, option, rows, most)) for option in options]
+    goals = [_cheapest(world, row, choices) for row in rows.tolist()]
     claim = move_table.outcomes.claim(move_table.outcomes.next_serial, len(rows))
-    for index, goal in enumerate(goals):
-        move_table.give(rows[index : index + 1], goal, *terms, waits=waits)
+    for index, reach in enumerate(np.broadcast_to(distance, len(rows))):
+        move_table.give(rows[index : index + 1], goals[index], reach, *terms, waits=waits)
     return Moves(world, entities, claim)
 
 
-def _read_terms(within: float | None, partial: bool, wait: bool) -> tuple[float, bool, bool]:
-    distance = 0.0 if within is None else number(within, "within", least=0)
-    return distance, read_flag(partial, "partial"), read_flag(wait, "wait")
+def _send_each(
+    world: World, rows: Array, entities: Array, within: Array | float, partial: bool, waits: bool
+) -> Moves:
+    """Send each after its own agent or thing. Those that have none are left alone."""
+    targets = locate(world, entities)
+    is_sent = (targets.agent_rows != NOBODY) | (targets.thing_rows != NOBODY)
+    goal = Pursued._make(part[is_sent] for part in targets)
+    reach = np.broadcast_to(within, len(rows))[is_sent]
+    claim = world.get(MoveTable).give(rows[is_sent], goal, reach, partial, waits=waits)
+    numbers = np.where(is_sent, is_sent.cumsum() - 1, NOBODY)
+    return Moves(world, world.agents[ENTITIES][rows], claim, numbers)
+
+
+def _read_within(within: float | None) -> float:
+    return 0.0 if within is None else number(within, "within", least=0)
+
+
+def _read_each_within(within: Any, count: int) -> Array:
+    distances = one_each(as_array(within, float, "within"), count, "within")
+    for extreme in (distances.min(initial=0.0), distances.max(initial=0.0)):
+        _read_within(float(extreme))
+    return distances
 
 
 def _goal_of(world: World, place: Any, rows: Array, within: float) -> Goal:
     if isinstance(place, OnePointEach):
         return place.points
-    if is_agent(place):
-        row_in(world, place)
-        return Target(place.entity)
+    if is_target(place):
+        check_target(world, place)
+        return Target(place.entity) if is_agent(place) else locate_thing(place)
     # A group shares one region, so it can leave out only the ground that none of them may enter.
     rules = [rule for rule, _ in world.space.by_rule(rows)]
     return resolve(place, world.space, rules[0] if len(rules) == 1 else None, within)
+
+
+def _nearest_targets(world: World, rows: Array, options: list[Any]) -> Array:
+    """The entity of the option that each can walk to most cheaply; failing that, of the first."""
+    for option in options:
+        check_target(world, option)
+    found = world.get(NearestFinder).find(rows, options, "walk", None, False).entities
+    own, entities = world.agents[ENTITIES][rows], [option.entity for option in options]
+    return np.where(np.isin(own, entities), own, np.where(found == NOBODY, entities[0], found))
 
 
 def _cheapest(world: World, row: int, options: list[tuple[Any, Goal]]) -> Goal:

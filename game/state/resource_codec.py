@@ -143,7 +143,7 @@ class ResourceCodec:
     def check_indexes(self, store: Store) -> None:
         """Refuse an index past the end of its array, once the whole store has been read."""
         by_key: dict[str, Any] = {each.key: each for each in store.resources.values()}
-        by_key["agents"] = range(store.agents.size)
+        by_key["agents"], by_key["others"] = range(store.agents.size), range(store.others.size)
         for array, name, path in self._indexes:
             key, *names = path.split(".")
             require(array < len(reduce(getattr, names, by_key[key])), f"{name} is out of range")

@@ -36,7 +36,7 @@ from footfall.systems.navigation.regions import (
 from footfall.systems.schedule import Clock
 
 _BLANK_COMMAND = np.zeros(1, orders.COMMAND)
-_BLANK_COMMAND["target"] = _BLANK_COMMAND["place"] = NOBODY
+_BLANK_COMMAND["target"] = _BLANK_COMMAND["thing"] = _BLANK_COMMAND["place"] = NOBODY
 _LEAST_ROOM = 1024  # waypoints
 _SPARE_REGIONS = 16
 _SPEED, _SENT = Body.speed.column, ("row", "goal", "within", "partial", "waits", "is_immovable")
@@ -53,8 +53,17 @@ class Target(NamedTuple):
     is_trailed: bool = False
 
 
-# Where a move goes: one point, a point for each agent, a region, or another agent.
-Goal: TypeAlias = complex | Array | Region | Target
+class Pursued(NamedTuple):
+    """Agents or things as goals: one for all, or one each. Of its two rows, one is NOBODY."""
+
+    entities: Array
+    agent_rows: Array
+    thing_rows: Array
+    at: Array
+
+
+# Where a move goes: one point, a point for each agent, a region, or agents or things.
+Goal: TypeAlias = complex | Array | Region | Target | Pursued
 
 
 @dataclass
@@ -90,6 +99,11 @@ class WaitingMoves(Resource, key="waiting_moves"):
 
 
 @dataclass
+class TrackedThings(Resource, key="tracked_things"):
+    may_be_any: bool = False  # some agent has been told to go to a thing, or to look at one
+
+
+@dataclass
 class ShutDoors(Resource, key="shut_doors", is_hashed=False):
     """The lists of doors that moves have been stopped by. Each has a key made from its names.
 
@@ -114,6 +128,7 @@ class MoveTable:
         self._agents, self._clock = store.agents, clock
         self.buffer = store.add_resource(RouteBuffer())
         self.waiting = store.add_resource(WaitingMoves())
+        self.tracked_things = store.add_resource(TrackedThings())
         self.shut_doors = store.add_resource(ShutDoors())
         self.outcomes, self._region_index = orders.MoveOutcomes(), RegionIndex(self.buffer.regions)
         self._one_row, self._one_command = np.zeros(1, np.int64), _BLANK_COMMAND.copy()
@@ -123,7 +138,7 @@ class MoveTable:
         self,
         rows: Array,
         goal: Goal,
-        within: float,
+        within: Array | float,
         partial: bool,
         onward: Array | complex | None = None,
         onward_room: Array | float = 0.0,
@@ -133,21 +148,28 @@ class MoveTable:
         """Start moves, replacing any in progress. One that `waits` outlasts finding no way.
 
         With `onward`, the point that each will be sent to next, they walk through a goal that is
-        not an agent. They are ready to stop at that point, or `onward_room` metres past it: see
-        `passing.onward_rooms`. One whose `onward` is its goal stops there.
+        no agent or thing. They are ready to stop at that point, or `onward_room` metres past it:
+        see `passing.onward_rooms`. One whose `onward` is its goal stops there.
         """
         commands, bodies = _BLANK_COMMAND.repeat(len(rows)), bodies_of(self._agents)
         commands["row"], commands["within"], commands["partial"] = rows, within, partial
         commands["waits"] = waits
         self.waiting.may_be_any |= waits
         commands["is_immovable"] = bodies.body["speed"][rows] == 0
-        if onward is not None and not isinstance(goal, Target):
+        if onward is not None and not isinstance(goal, Target | Pursued):
             commands["has_onward"], commands["onward"] = True, onward
             commands["onward_room"] = onward_room
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]
             commands["target_entity"], commands["keeps_pace"] = goal
             goal = bodies.at[row]
+        elif isinstance(goal, Pursued):
+            is_thing = goal.thing_rows != NOBODY
+            commands["target"], commands["thing"] = goal.agent_rows, goal.thing_rows
+            commands["target_entity"] = goal.entities * ~is_thing
+            commands["thing_entity"], goal = goal.entities * is_thing, goal.at
+            if is_thing.any():
+                self.track_things()
         elif isinstance(goal, Region):
             place = commands["place"] = self._place_for(goal)
             nearest_in_place(self.buffer.regions, place, goal := bodies.at[rows])
@@ -162,6 +184,10 @@ class MoveTable:
         self.waiting.may_be_any |= waits
         are_immovable[0] = self._agents.column(_SPEED).item(row) == 0
         return self._issue(self._one_row, self._one_command)
+
+    def track_things(self) -> None:
+        """Have the things in orders and aims kept up with, for as long as there are any."""
+        self.tracked_things.may_be_any = True
 
     def cancel(self, rows: Array, reason: Reason) -> None:
         cancel_moves(travel_of(self._agents), bodies_of(self._agents).intent, rows, int(reason))

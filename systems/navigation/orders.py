@@ -24,7 +24,9 @@ COMMAND = record(
     onward=POINT,
     onward_room=np.float64,
     target_entity=np.int64,
+    thing_entity=np.int64,
     target=np.int32,
+    thing=np.int32,
     place=np.int32,
     row=np.int32,
     partial=np.bool_,
@@ -188,7 +190,8 @@ def end(move: MoveRow, status: int, reason: int) -> None:
     move.progress.wanted, move.path_request.searching, order.ended = 0j, False, True
     order.has_onward = False
     has_no_way = status == Status.UNREACHABLE or status == Status.PARTIAL
-    order.waits &= has_no_way and reason != Reason.TARGET_GONE and reason != Reason.CROWDED
+    is_gone = reason == Reason.TARGET_GONE or reason == Reason.THING_GONE
+    order.waits &= has_no_way and not is_gone and reason != Reason.CROWDED
     if order.waits:
         order.ended = False
         _clear_progress(move.progress)
@@ -229,10 +232,14 @@ def give_orders(
 def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     order = move.order
     is_alike = (order.partial, order.within) == (command.partial, command.within)
-    is_alike &= (order.place, order.target_entity) == (command.place, command.target_entity)
-    is_waiting_still = is_alike and order.waits and command.waits and order.goal == command.goal
+    is_alike &= (order.place, order.thing_entity) == (command.place, command.thing_entity)
+    is_alike &= command.thing != NOBODY or order.target_entity == command.target_entity
+    is_followed = command.target != NOBODY or command.thing != NOBODY  # wherever it goes
+    is_waiting_still = is_alike and order.waits and command.waits
+    is_waiting_still &= is_followed or order.goal == command.goal
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
+    order.thing, order.thing_entity, order.goal_velocity = command.thing, command.thing_entity, 0j
     order.partial, order.waits, order.has_onward = (
         command.partial,
         command.waits,
@@ -244,7 +251,7 @@ def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     goes_on = (is_alike and is_active(move)) or is_waiting_still
-    if not goes_on or (command.place == NOBODY and has_drifted(move)):
+    if not goes_on or (command.place == NOBODY and not is_followed and has_drifted(move)):
         _begin_move(move, tick)
         order.to_shape, move.progress.tries = False, 0
 
@@ -254,6 +261,7 @@ def begin_return(move: MoveRow, tick: int) -> None:
     """Walk back to the place where it arrived. To users, the move stays as it ended."""
     _begin_move(move, tick)
     move.order.returning, move.order.began_immovable = True, False
+    move.order.goal_velocity = 0j
     move.progress.tries += 1
 
 

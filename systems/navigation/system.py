@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.body import bodies_of
+from footfall.components.body import AIMS, bodies_of
 from footfall.components.records import POINT, Array, Ints, Points, new_named_tuple
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
@@ -13,7 +13,7 @@ from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
 from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
-from footfall.systems.navigation.following import rechecking, waiting
+from footfall.systems.navigation.following import rechecking, things, waiting
 from footfall.systems.navigation.following.walking import follow_routes, renew_velocities
 from footfall.systems.navigation.formations.steering import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -68,6 +68,8 @@ class NavigationSystem:
         """Recheck moves and routes, map jams, answer requests, follow routes, and note endings."""
         agents, space, state = self._agents, self._graphs.space, self.state
         self._models.refresh()
+        if self.move_table.tracked_things.may_be_any:
+            self._track_things()
         if self.move_table.waiting.may_be_any:
             self._retry_waiting(dt)
         if space.obstacles.state.disturbances or state.version != space.version:
@@ -129,6 +131,14 @@ class NavigationSystem:
         self.move_table.retire(entity, row)
         if isinstance(self.state.focus, int) and self.state.focus == entity:
             self.state.focus = None
+
+    def _track_things(self) -> None:
+        agents = self._agents
+        whereabouts = agents.store.others.bundle(things.whereabouts_of)
+        is_any = things.track_things(
+            whereabouts, bodies_of(agents), travel_of(agents), agents[AIMS]
+        )
+        self.move_table.tracked_things.may_be_any = is_any
 
     def _retry_waiting(self, dt: float) -> None:
         """Have the moves that wait for a way ask again, if there may now be one."""

@@ -136,6 +136,12 @@ def price(terrain: Outlines, a: complex, b: complex) -> float:
     return length(b - a) * _mean_cost(terrain, a + _OFF_BORDER, b + _OFF_BORDER)
 
 
+@inline
+def cost_at(terrain: SpatialHash, point: complex) -> float:
+    """The cost of a metre at a point."""
+    return 1.0 + winding(terrain, point + _OFF_BORDER)
+
+
 @kernel
 def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
     """The mean cost along ab: that at `a`, changed by each border for the share beyond it."""
@@ -159,4 +165,4 @@ def _mean_cost(terrain: Outlines, a: complex, b: complex) -> float:
 def read_values(terrain: SpatialHash, points: Points, out: Floats) -> None:
     """Write the terrain's cost or speed at each point to `out`."""
     for index in range(len(points)):
-        out[index] = 1.0 + winding(terrain, points[index] + _OFF_BORDER)
+        out[index] = cost_at(terrain, points[index])

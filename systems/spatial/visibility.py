@@ -9,7 +9,7 @@ import cmath
 import math
 from typing import NamedTuple
 
-from footfall.components.records import Array, Record, new_named_tuple
+from footfall.components.records import NOBODY, Array, Record, new_named_tuple
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
@@ -101,31 +101,33 @@ def shadow_depth(a: complex, b: complex, point: complex, width: float) -> float:
 
 
 @inline
-def _hides(a: complex, b: complex, point: complex, distance: float) -> bool:
+def hides(a: complex, b: complex, point: complex, distance: float) -> bool:
+    """Whether the edge ab hides a point, which is `distance` from 0."""
     return shadow_depth(a, b, point, TOLERANCE * distance) > 0.0 and faces(a, b)
 
 
 @kernel
 def is_hidden(occluders: Occluders, eye: complex, point: complex, by_walls_too: bool) -> bool:
-    if by_walls_too and _is_behind_a_wall(occluders.walls, eye, point):
+    if by_walls_too and wall_hiding(occluders.walls, eye, point) != NOBODY:
         return True
-    return len(occluders.crates.edges) > 0 and _is_behind_a_crate(occluders, eye, point)
+    return len(occluders.crates.edges) > 0 and crate_hiding(occluders, eye, point) != NOBODY
 
 
 @kernel
-def _is_behind_a_wall(walls: SpatialHash, eye: complex, point: complex) -> bool:
+def wall_hiding(walls: SpatialHash, eye: complex, point: complex) -> int:
+    """The index in `walls.entries` of an edge that hides a point, or NOBODY."""
     span, distance = point - eye, length(point - eye)
     for row in range(*rows_along(walls.frame, eye, point, TOLERANCE)):
         for index in range(*entries_along(walls, row, eye, point, TOLERANCE)):
             wall = walls.entries[index]
-            if _hides(wall.a - eye, wall.b - eye, span, distance) and wall.weight != 0.0:
-                return True
-    return False
+            if hides(wall.a - eye, wall.b - eye, span, distance) and wall.weight != 0.0:
+                return index
+    return NOBODY
 
 
 @kernel
-def _is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bool:
-    """Whether an opaque crate comes between two points, or covers either."""
+def crate_hiding(occluders: Occluders, eye: complex, point: complex) -> int:
+    """The number of an opaque crate that comes between two points or covers either, or NOBODY."""
     centres, spare = occluders.obstacles.centres, occluders.crates.overhang + TOLERANCE
     margin = occluders.obstacles.reach + spare
     for row in range(*rows_along(centres.frame, eye, point, margin)):
@@ -137,8 +139,8 @@ def _is_behind_a_crate(occluders: Occluders, eye: complex, point: complex) -> bo
                 and length(offset_from_segment(crate.at, eye, point)) <= crate.reach + spare
                 and _crate_hides(occluders, number, eye, point)
             ):
-                return True
-    return False
+                return int(number)
+    return NOBODY
 
 
 @inline
@@ -166,7 +168,7 @@ def _crate_hides(occluders: Occluders, number: int, eye: complex, point: complex
     crate = occluders.obstacles.table[number]
     centre, span, distance = crate.at - eye, point - eye, length(point - eye)
     for edge in edges:
-        is_hidden |= _hides(centre + edge.a, centre + edge.b, span, distance)
+        is_hidden |= hides(centre + edge.a, centre + edge.b, span, distance)
     return is_hidden
 
 

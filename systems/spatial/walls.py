@@ -32,7 +32,7 @@ from footfall.systems.spatial.vectors import (
 )
 
 NOWHERE = complex(math.inf, math.inf)
-_STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge
+STEP_OUT_REACH = 2.0  # radii; enough to back out of a 50° wedge
 
 
 @kernel
@@ -169,9 +169,9 @@ def step_out(walls: Outlines, point: complex, radius: float, limits: Array) -> c
     spot = point
     if not sweep_is_clear(walls, point, point, radius):
         # Walls that the disc overlaps usually settle it. The rest matter only in a wedge.
-        for reach in (0.0, _STEP_OUT_REACH * radius):
+        for reach in (0.0, STEP_OUT_REACH * radius):
             count = wall_limits(walls, point, radius, reach, limits)
-            shift, fits = nearest_allowed(limits, count, 0j, _STEP_OUT_REACH * radius)
+            shift, fits = nearest_allowed(limits, count, 0j, STEP_OUT_REACH * radius)
             spot = point + shift
             if fits and sweep_is_clear(walls, spot, spot, radius):
                 break

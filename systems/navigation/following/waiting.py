@@ -44,6 +44,7 @@ def retry_waiting(walk: WalkArgs, has_opened: bool) -> bool:
                 end(move, Status.UNREACHABLE, Reason.TARGET_GONE)
                 continue
             order.goal = walk.bodies.at[order.target]
-        if has_opened or (order.target != NOBODY and has_drifted(move)):
+        may_move = order.target != NOBODY or order.thing != NOBODY
+        if has_opened or (may_move and has_drifted(move)):
             request_route(move, walk.tick)
     return is_any

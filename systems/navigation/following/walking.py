@@ -257,6 +257,8 @@ def _has_arrived(walk: WalkArgs, body: BodyRow, move: MoveRow, is_crowded: bool)
     order, route, goal, within = move.order, move.route, move.order.goal, move.order.within
     if order.target != NOBODY:
         within = _reach_to_target(walk, body, order)
+    elif order.goal_velocity != 0j:  # it could never stand right on that
+        within = max(within, body.radius, CONTACT)
     elif order.place != NOBODY:
         region = walk.regions.table[order.place]
         order.to_shape = region.last > region.first
@@ -315,7 +317,7 @@ def _set_velocity(walk: WalkArgs, body: BodyRow, move: MoveRow) -> None:
         half = body.acceleration * walk.dt / 2  # it brakes in whole ticks
         top = min(top, math.sqrt(half * half + 2.0 * body.acceleration * room) - half)
     wanted = offset * (min(body.speed, top) / distance) if distance > 0.0 else 0j
-    is_pursuing = move.order.target != NOBODY and distance > 0.0
+    is_pursuing = (move.order.target != NOBODY or move.order.goal_velocity != 0j) and distance > 0.0
     progress.wanted = _pursue(walk, body, move, wanted, offset, top) if is_pursuing else wanted
 
 
@@ -324,7 +326,8 @@ def _pursue(
     walk: WalkArgs, body: BodyRow, move: MoveRow, wanted: complex, offset: complex, top: float
 ) -> complex:
     """`wanted`, adjusted to follow or intercept a target that is moving."""
-    order, route, target = move.order, move.route, walk.bodies.velocity[move.order.target]
+    order, route = move.order, move.route
+    target = order.goal_velocity if order.target == NOBODY else walk.bodies.velocity[order.target]
     if order.keeps_pace and not route.ends_short:
         to_go = move.progress.remaining if has_route(move) else length(offset)
         lag = to_go - _reach_to_target(walk, body, order)

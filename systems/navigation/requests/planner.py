@@ -156,6 +156,10 @@ class Planner:
         self._searcher.run(graph, ground, requests, other_goals, NO_BUDGET)
         return self._searcher.waypoints
 
+    def prepared(self) -> tuple[Graph, Ground, Search]:
+        """All that a kernel needs to make a query of its own."""
+        return *self._graph_and_ground(is_query=True), self._searcher.search
+
     @property
     def ground(self) -> Ground:
         return self._ground()

@@ -50,9 +50,15 @@ def _line_bound(network: Network, ground: Ground, node: int, at: complex, goal: 
     return length(goal.anchor - at) * ground.cheapest
 
 
+@inline
+def octile_length(offset: complex) -> float:
+    """The length of the way along a grid's sides and diagonals."""
+    east, north = abs(offset.real), abs(offset.imag)
+    return max(east, north) + _DIAGONAL_EXTRA * min(east, north)
+
+
 def _grid_bound(grid: GridGraph, ground: Ground, cell: int, at: complex, goal: Record) -> float:
-    east, north = abs(goal.anchor.real - at.real), abs(goal.anchor.imag - at.imag)
-    least: float = (max(east, north) + _DIAGONAL_EXTRA * min(east, north)) * ground.cheapest
+    least = octile_length(goal.anchor - at) * ground.cheapest
     if len(grid.landmarks) and goal.node != NOBODY and cell < grid.size:
         return max(least, grid_search.landmark_bound(grid.landmarks, cell, goal.node))
     return least
@@ -100,8 +106,16 @@ def _edges_from(network: Network, ground: Ground, search: Search, node: int) -> 
     return int(count)
 
 
+def _cannot_jump(grid: GridGraph, ground: Ground) -> bool:
+    return len(grid.jumps) == 0 or len(ground.obstacles.table) > 0 or len(ground.jams.delays) > 0
+
+
+# Whether a search has to step from each cell to the next.
+goes_by_cells = by_type({Network: lambda network, ground: False, GridGraph: _cannot_jump})
+
+
 def _moves_from(grid: GridGraph, ground: Ground, search: Search, cell: int) -> int:
-    if len(grid.jumps) and len(ground.obstacles.table) == 0 == len(ground.jams.delays):
+    if not goes_by_cells(grid, ground):
         goals = search.goals[: search.state[0].goal_count]
         return grid_search.jump_steps(grid, cell, search.visits[cell].parent, goals, search.steps)
     return grid_search.single_steps(grid, cell, search.steps)
@@ -161,7 +175,7 @@ def advance_search(
             return
         request.expanded += 1
         state.work += 1
-        _expand(graph, ground, search, node)
+        expand(graph, ground, search, node)
 
 
 @inline
@@ -178,7 +192,7 @@ def position_of(graph: Graph, search: Search, node: int) -> complex:
 
 
 @inline
-def _expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
+def expand(graph: Graph, ground: Ground, search: Search, node: int) -> None:
     """Open all that a node leads to: its neighbours, goals, links and ways round obstacles."""
     state, visits = search.state[0], search.visits
     here, spent = position_of(graph, search, node), visits[node].cost
@@ -256,8 +270,8 @@ def _open(graph: Graph, ground: Ground, search: Search, leg: _Leg, link: int, co
 
 @inline
 def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: complex) -> float:
-    """The least that it can cost from `node`, at `point`, to a goal."""
-    least = math.inf
+    """The least that it can cost from `node`, at `point`, to a goal; 0 if there is none."""
+    least = math.inf if search.state[0].goal_count else 0.0
     for index in range(search.state[0].goal_count):
         least = min(least, least_cost(graph, ground, node, point, search.goals[index]))
     return min(least, cost_by_link(ground, search, point)) if len(ground.links) else least
@@ -339,6 +353,16 @@ def _note_obstacle(search: Search, obstacle: int) -> None:
 
 
 @kernel
+def try_ways_round(graph: Graph, ground: Ground, search: Search, node: int, obstacle: int) -> None:
+    """Head from a node for the corners of one obstacle. A grid needs no such nodes."""
+    state = search.state[0]
+    if graph.cell_size == 0.0:
+        state.mark, state.met_count = state.mark + 1, 0
+        _note_obstacle(search, obstacle)
+        _try_detours(graph, ground, search, node, position_of(graph, search, node))
+
+
+@kernel
 def _try_detours(graph: Graph, ground: Ground, search: Search, node: int, here: complex) -> None:
     """Head for the corners of the obstacles in the way, and of any in the way of those.
 
@@ -416,6 +440,14 @@ def improves(search: Search, node: int, cost: float) -> bool:
     if visit.stamp != search.state[0].stamp:
         return cost < math.inf
     return bool(cost < visit.cost and visit.slot != workspace.CLOSED)
+
+
+@inline
+def reopen(search: Search, node: int, ahead: float) -> None:
+    """Put back a node that was popped before its heuristic was known."""
+    visit = search.visits[node]
+    visit.stamp = 0
+    push(search, node, visit.cost, visit.cost + ahead * _TIE_BREAK)
 
 
 @inline

@@ -52,7 +52,7 @@ def _list_goals(
     """`choose_goals`, with or without regard to one-way doors. It leaves the areas marked."""
     state = search.state[0]
     state.goal_count = 0
-    on_graph = _mark_reachable_areas(graph, ground, search)
+    on_graph = mark_reachable_areas(graph, ground, search)
     request.reason = Reason.GOAL_IN_WALL
     others = others[request.first_other : request.last_other]
     _cache_goals(graph, ground, search, request.first_other, others)
@@ -96,7 +96,7 @@ def _may_go(ground: Ground, search: Search, start: complex, end: complex) -> boo
 
 
 @kernel
-def _mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
+def mark_reachable_areas(graph: Graph, ground: Ground, search: Search) -> bool:
     """Mark the start's areas, and those that links and doors lead to. False if it has no node."""
     state, marks = search.state[0], search.area_marks
     state.mark += 1

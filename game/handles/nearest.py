@@ -1,0 +1,176 @@
+"""`nearest` for an agent or a group: its arguments, its answer, and the trees that it keeps."""
+
+import math
+from collections.abc import Hashable, Iterator
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from footfall.components.access import RULE, Rule
+from footfall.components.body import bodies_of
+from footfall.components.errors import FootfallError, brief, number
+from footfall.components.records import POINT, Array, grown, new_named_tuple
+from footfall.components.tables import ENTITIES, Rows
+from footfall.components.things import CARRIERS, points_of
+from footfall.components.travel import WAYPOINT
+from footfall.game.handles.entity_sets import EntitySet, LiveMembers
+from footfall.game.handles.targets import entities_of, locate
+from footfall.game.pathfinder import pathfinder_in, planner_of
+from footfall.game.world import World
+from footfall.systems.arguments import read_choice, read_flag
+from footfall.systems.jit.precompile import prepare_package
+from footfall.systems.jit.workers import PerWorker
+from footfall.systems.navigation import nearest as walk_kernels
+from footfall.systems.navigation.nearest import by_walk, choosing
+from footfall.systems.navigation.nearest.spots import SpotTree, forget_spots, new_spots
+from footfall.systems.navigation.requests.planner import Planner
+from footfall.systems.navigation.system import NavigationSystem
+from footfall.systems.spatial import nearest as line_kernels
+from footfall.systems.spatial.depenetration import WEDGED
+from footfall.systems.spatial.nearest import by_line
+from footfall.systems.spatial.nearest.by_line import NearestQuery
+from footfall.systems.spatial.nearest.point_tree import Candidates, new_tree, update_tree
+from footfall.systems.spatial.visibility import Occluders, occluders_in
+from footfall.systems.things.carrying import Carrying
+
+_TREES_KEPT, _BODIES_KEPT = 16, 16
+_ASKERS_PER_THREAD = 1000
+_FIRST_ROOM = 256  # waypoints
+_NO_CARRIERS, _THE_FIRST = np.zeros(0, np.int32), np.zeros(1, np.int64)
+
+
+class Measure(StrEnum):
+    LINE = "line"
+    WALK = "walk"
+
+
+class _CandidateIndex:
+    """The tree of one set of candidates, and where each kind of body would stand at them."""
+
+    def __init__(self, rows: int) -> None:
+        self.tree = new_tree(rows)
+        self._spots: LRUCache[Planner, tuple[SpotTree, Any]] = LRUCache(_BODIES_KEPT)
+
+    def spots_for(self, planner: Planner, areas: Array, version: object) -> SpotTree:
+        """The spots for a planner, whose graph has these areas, at a version of the ground."""
+        spots, known = self._spots.get(planner) or (new_spots(self.tree), (None, None))
+        if known[0] is not areas or known[1] != version:
+            forget_spots(spots)
+            self._spots[planner] = spots, (areas, version)
+        return spots
+
+
+class NearestFinder:
+    """Answers `nearest` for one world. All that it keeps is a cache, checked at each call."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._scratch = world, PerWorker(by_line.new_scratch)
+        self._walk_scratch, self._route = choosing.new_scratch(), np.zeros(_FIRST_ROOM, WAYPOINT)
+        self._indexes: LRUCache[Hashable, _CandidateIndex] = LRUCache(_TREES_KEPT)
+        self._planners: LRUCache[tuple[float, Rule, int], Planner] = LRUCache(_BODIES_KEPT)
+        self._occluders: Occluders | None = None
+
+    def find(
+        self, rows: Array, candidates: Any, by: Any, within: Any, visible: Any
+    ) -> NearestQuery:
+        """Check the arguments, and answer for the agents in these rows."""
+        measure, by_sight = read_choice(by, Measure, "by"), read_flag(visible, "visible")
+        reach = math.inf if _is_unlimited(within) else number(within, "within", least=0)
+        index, world, count = self._index_of(candidates), self._world, len(rows)
+        if by_sight or self._occluders is None:
+            self._occluders = occluders_in(world.space)
+        terms = bodies_of(world.agents), world.agents[WEDGED], self._occluders, by_sight, reach
+        answers = np.empty(count, np.int64), np.empty(count), np.empty(count, POINT)
+        query: NearestQuery = new_named_tuple(NearestQuery, (*terms, rows, *answers))
+        if measure is Measure.LINE:
+            find, arguments = by_line.find_by_line, (index.tree, query)
+            world.workers.share(find, arguments, count, _ASKERS_PER_THREAD, None, self._scratch)
+        else:
+            prepare_package(walk_kernels.__name__)
+            for planner, some in self._by_planner(rows):
+                self._walk(planner, index, query, some)
+        return query
+
+    def _walk(
+        self, planner: Planner, index: _CandidateIndex, query: NearestQuery, some: Array
+    ) -> None:
+        (graph, ground, search), space = planner.prepared(), self._world.space
+        spots = index.spots_for(planner, graph.area, (space.version, space.store.restores))
+        quest = new_named_tuple(choosing.Quest, (query, spots, self._walk_scratch))
+        while len(
+            some := some[by_walk.find_by_walk(graph, ground, search, quest, some, self._route) :]
+        ):
+            self._route = grown(self._route, len(self._route) + 1)
+
+    def _by_planner(self, rows: Array) -> Iterator[tuple[Planner, Array]]:
+        """Each planner that these agents need, and the indexes of those that it serves."""
+        if len(rows) == 1:
+            yield self._planner_for(rows.item()), _THE_FIRST
+            return
+        agents = self._world.agents
+        body = bodies_of(agents).body
+        traits = np.stack([body["radius"][rows], body["layer"][rows], agents.column(RULE)[rows]])
+        order = np.lexsort(traits)
+        cuts = np.flatnonzero(np.diff(traits[:, order]).any(axis=0)) + 1
+        for some in np.split(order, cuts) if len(rows) else ():
+            yield self._planner_for(rows.item(some[0])), some
+
+    def _planner_for(self, row: int) -> Planner:
+        world, body = self._world, bodies_of(self._world.agents).body
+        radius = body["radius"].item(row)
+        clearance = world.get(NavigationSystem).sizes.clearance_for(radius)
+        key = clearance, rule, layer = clearance, world.space.rule_at(row), body["layer"].item(row)
+        if (planner := self._planners.get(key)) is None:
+            planner = self._planners[key] = planner_of(pathfinder_in(world, radius, rule, layer))
+        return planner
+
+    def _index_of(self, given: Any) -> _CandidateIndex:
+        """The index of a user's candidates, as they are now."""
+        key, candidates = self._read_candidates(given)
+        index, rows = self._indexes.get(key), len(candidates.entities)
+        if index is None or len(index.tree.at) < rows:
+            prepare_package(line_kernels.__name__)
+            index = self._indexes[key] = _CandidateIndex(rows + rows // 2)
+        update_tree(index.tree, candidates)
+        return index
+
+    def _read_candidates(self, given: Any) -> tuple[Hashable, Candidates]:
+        """The candidates, and a key that others much like them would have too."""
+        world = self._world
+        if isinstance(given, EntitySet):
+            if given._world is not world:
+                raise FootfallError(f"{brief(given)} belongs to another simulation")
+            world.refresh()
+            home, (key, is_member) = given._home, _membership(given)
+            is_carried = home is not world.agents and world.get(Carrying).has_begun()
+            carriers = home[CARRIERS].view(np.int32) if is_carried else _NO_CARRIERS
+            parts = is_member, home[ENTITIES], _points_in(world, home), carriers
+        else:
+            entities = entities_of(world, given, "the candidates")
+            key, parts = None, (entities > 0, entities, locate(world, entities).at, _NO_CARRIERS)
+        return key, new_named_tuple(Candidates, (*parts, bodies_of(world.agents).at))
+
+
+def install(world: World) -> None:
+    """The plugin that answers `nearest`."""
+    world.provide(NearestFinder(world))
+
+
+def _is_unlimited(within: Any) -> bool:
+    return within is None or (isinstance(within, float) and within == math.inf)
+
+
+def _points_in(world: World, home: Rows) -> Array:
+    return bodies_of(home).at if home is world.agents else points_of(home)
+
+
+def _membership(given: EntitySet[Any]) -> tuple[Hashable, Array]:
+    """A key for a set, and a mask of its rows."""
+    members, home = given._members, given._home
+    if isinstance(members, LiveMembers):
+        return members, home.mask_of(members.kinds, members.without)
+    rows, is_member = members(), np.zeros(home.size, np.bool_)
+    is_member[rows] = True
+    return (home, *rows[-1:].tolist()), is_member

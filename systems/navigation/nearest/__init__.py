@@ -1,0 +1,1 @@
+"""The nearest of many candidates on foot, by one search."""

@@ -1,0 +1,137 @@
+"""Where a body would stand to be at each candidate, and which area that is in.
+
+These are worked out a leaf of the tree at a time, when a search first comes to it, and then summed
+up for the branches above. So thousands that are sealed off are passed over at once.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from footfall.components.records import POINT, Array, Record, record
+from footfall.systems.jit.compiled import inline, kernel
+from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.search import astar
+from footfall.systems.navigation.search.workspace import Search
+from footfall.systems.spatial.nearest.point_tree import ROOT, PointTree, lower, upper
+from footfall.systems.spatial.terrain import cost_at
+from footfall.systems.spatial.thresholds import is_wrong_way
+from footfall.systems.spatial.walls import NOWHERE, STEP_OUT_REACH, step_out
+
+# In place of an area: no node leads there; more than one area does; the body does not fit.
+OFF_GRAPH, SEVERAL, NO_ROOM = -1, -2, -3
+
+_SPOT = record(
+    at=POINT,
+    candidate_at=POINT,
+    cost=np.float64,  # of a metre there
+    stamp=np.int64,
+    area=np.int64,
+)
+# Until it `is_exact`, a leaf's has all that its spots could turn out to be.
+_SUMMARY = record(
+    low=POINT,
+    high=POINT,
+    least_cost=np.float64,
+    stamp=np.int64,
+    version=np.int64,  # of the branch
+    area=np.int32,
+    is_exact=np.bool_,
+)
+_STATE = record(stamp=np.int64, radius=np.float64)
+
+
+class SpotTree(NamedTuple):
+    """A tree's candidates as one body finds them. Only what bears the present stamp counts."""
+
+    tree: PointTree
+    state: Annotated[Array, _STATE]
+    spots: Annotated[Array, _SPOT]  # by row
+    summaries: Annotated[Array, _SUMMARY]  # by branch
+
+
+def new_spots(tree: PointTree) -> SpotTree:
+    spots, summaries = np.zeros(len(tree.at), _SPOT), np.zeros(len(tree.branches), _SUMMARY)
+    return SpotTree(tree, np.zeros(1, _STATE), spots, summaries)
+
+
+def forget_spots(spots: SpotTree) -> None:
+    """Have them worked out again, for a graph or a ground that has changed."""
+    spots.state["stamp"] += 1
+
+
+@inline
+def set_radius(spots: SpotTree, radius: float) -> None:
+    state = spots.state[0]
+    state.stamp += state.radius != radius
+    state.radius = radius
+
+
+@inline
+def summary_of(spots: SpotTree, ground: Ground, index: int) -> Record:
+    """What is known of a branch's spots."""
+    state, branch, summary = spots.state[0], spots.tree.branches[index], spots.summaries[index]
+    if summary.stamp != state.stamp or summary.version != branch.version:
+        margin = STEP_OUT_REACH * state.radius
+        summary.low = branch.low - complex(margin, margin)
+        summary.high = branch.high + complex(margin, margin)
+        summary.least_cost, summary.area, summary.is_exact = ground.cheapest, SEVERAL, False
+        summary.stamp, summary.version = state.stamp, branch.version
+    return summary
+
+
+@kernel
+def place_leaf(graph: Graph, ground: Ground, search: Search, spots: SpotTree, index: int) -> None:
+    """Work out a leaf's spots, and sum them up all the way to the root."""
+    tree, summary = spots.tree, spots.summaries[index]
+    _clear(summary)
+    for item in tree.items[tree.branches[index].first : tree.branches[index].last]:
+        spot = spots.spots[item.row]
+        if spot.stamp != spots.state[0].stamp or spot.candidate_at != item.at:
+            spot.stamp, spot.candidate_at = spots.state[0].stamp, item.at
+            _place(graph, ground, search, spot)
+        _include(summary, spot.at, spot.at, spot.cost, spot.area)
+    summary.is_exact = True
+    while index != ROOT:
+        index = tree.branches[index].parent
+        summary, first = summary_of(spots, ground, index), tree.branches[index].child
+        _clear(summary)
+        for child in range(first, first + 2):
+            part = summary_of(spots, ground, child)
+            if part.low.real < math.inf:
+                _include(summary, part.low, part.high, part.least_cost, part.area)
+
+
+@inline
+def _place(graph: Graph, ground: Ground, search: Search, spot: Record) -> None:
+    spot.at = step_out(ground.walls, spot.candidate_at, search.state[0].radius, search.limits)
+    area = NO_ROOM
+    if spot.at != NOWHERE:
+        spot.cost = max(cost_at(ground.terrain, spot.at), ground.cheapest)
+        for node in search.scan.found[: astar.entry_nodes(graph, ground, search, spot.at, False)]:
+            if not is_wrong_way(ground.thresholds, astar.position(graph, node), spot.at):
+                area = _either(area, astar.area_of(graph, node))
+        area = OFF_GRAPH if area == NO_ROOM else area
+    spot.area = area
+
+
+@inline
+def _clear(summary: Record) -> None:
+    summary.low, summary.high, summary.area = NOWHERE, -NOWHERE, NO_ROOM
+    summary.least_cost = math.inf
+
+
+@inline
+def _include(summary: Record, low: complex, high: complex, cost: float, area: int) -> None:
+    if area != NO_ROOM:
+        summary.low, summary.high = lower(summary.low, low), upper(summary.high, high)
+        summary.least_cost, summary.area = (
+            min(summary.least_cost, cost),
+            _either(summary.area, area),
+        )
+
+
+@inline
+def _either(area: int, other: int) -> int:
+    return other if area in (NO_ROOM, other) else SEVERAL

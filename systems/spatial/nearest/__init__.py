@@ -1,0 +1,1 @@
+"""Finding the nearest of many points: their tree, and the search by line."""
