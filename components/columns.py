@@ -1,9 +1,7 @@
 """Array components: ordinary esper components whose numbers live in a simulation's tables."""
 
 import copy
-from collections.abc import Iterable, Sequence
 from inspect import Parameter, Signature, get_annotations
-from itertools import repeat
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 import numpy as np
@@ -190,18 +188,6 @@ class Columns:
         """Take its values back out of the tables."""
         self._own, self._home = self._values(), None
 
-    def _detach_all(self, alike: Sequence[Self], home: Rows, rows: Array) -> None:
-        """`_detach` for many that are like it. A class that overrides that goes one by one."""
-        if type(self)._detach is not Columns._detach:
-            for component in alike:
-                component._detach()
-            return
-        fields = self._kind._fields
-        columns = [home.column(field.column)[rows].tolist() for field in fields.values()]
-        values = map(zip, repeat(fields), zip(*columns, strict=True)) if fields else repeat(())
-        for component, pairs in zip(alike, values, strict=False):
-            component._home, component._own = None, component._own | dict(pairs)
-
 
 class _MisfitError(FootfallError, TypeError):
     """Wrong arguments, for which Python itself raises a TypeError."""
@@ -338,6 +324,18 @@ def copies_of_fields(component: Any, count: int) -> list[Any]:
     return copies
 
 
+def split_off_arrays(component: Any, count: int) -> tuple[Any, dict[Column, Array]]:
+    """A component with only its first values, and the columns for which it has one of `count`."""
+    if not isinstance(component, Columns):
+        return component, {}
+    values, arrays = component._values(), {}
+    for name, each in values.items():
+        if isinstance(each, np.ndarray):
+            arrays[component._fields[name].column] = one_each(each, count, name)
+            values[name] = each.item(0) if each.size else component._defaults[name]
+    return component._detached(values), arrays
+
+
 def is_attached(component: Columns) -> bool:
     return component._home is not None
 
@@ -367,28 +365,3 @@ def detach(component: object) -> None:
     """Have an array component take its values back, so that it never shows a reused row."""
     if isinstance(component, Columns):
         component._detach()
-
-
-def unbound_blanks(kind: type[C], count: int) -> list[C]:
-    """Components for `bind_all`, of a class that holds nothing outside the tables."""
-    components = list(map(object.__new__, repeat(kind, count)))
-    for component in components:
-        component._own = kind._defaults  # shared, as in `new_attached`
-    return components
-
-
-def bind_all(components: Sequence[Columns], home: Rows, rows: Iterable[int]) -> None:
-    """`bind` for components of one class, which they are filed under."""
-    kind = type(components[0])
-    for component, row in zip(components, rows, strict=True):
-        component._home, component._row, component._kind = home, row, kind
-
-
-def detach_all(components: Sequence[Any], home: Rows, rows: Array) -> None:
-    """`detach` for components that are filed under one class, with one read of each table."""
-    first, is_one_class = components[0], len(set(map(type, components))) == 1
-    if is_one_class and len(components) > 1 and isinstance(first, Columns):
-        first._detach_all(components, home, rows)
-    elif not is_one_class or isinstance(first, Columns):
-        for component in components:
-            detach(component)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import esper
@@ -16,7 +16,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array
 from footfall.components.store import Store
-from footfall.components.tables import Rows
+from footfall.components.tables import ENTITIES, Rows
 from footfall.game.esper_world import EsperWorld, by_classes
 from footfall.systems.plugin import Hooks
 
@@ -37,8 +37,21 @@ class EsperSync:
     def __init__(self, world: EsperWorld, store: Store, hooks: Hooks) -> None:
         self._esper, self._store, self._hooks = world, store, hooks
         self._stamp = object()
-        self.held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+        self._held: dict[int, dict[type, Any]] = {}  # each entity's components, as last taken in
+        self._deferred: dict[int, dict[type, Any]] = {}  # the models of those yet to be made
         self.generation = 0  # the newest in `GENERATIONS`
+
+    def components_of(self, entity: int) -> dict[type, Any]:
+        """An entity's components, by class. Do not change the dict."""
+        if entity in self._deferred:
+            return self._make_components(entity)
+        return self._held.get(entity, {})
+
+    def all_components(self) -> dict[int, dict[type, Any]]:
+        """`components_of` every entity."""
+        for entity in list(self._deferred):
+            self._make_components(entity)
+        return self._held
 
     def create_agents(self, extras: Sequence[Sequence[Any]]) -> list[int]:
         """Make an agent for each set of extra components, which have been checked and have rows.
@@ -53,29 +66,28 @@ class EsperSync:
         self._announce_changes(list(self._esper.changed))
         return rows
 
-    def create_others(
-        self, blank: Sequence[type[Columns]], given: Sequence[Any], copies: Sequence[Sequence[Any]]
-    ) -> Array:
-        """Make an entity that is no agent for each set of copies of checked components.
-
-        Each also has a component of the `blank` classes, for the caller to fill in. Returns their
-        rows, which have been reserved. The first goes the usual way, and the rest copy its row.
-        """
-        self._esper.check_can_number(len(copies))
-        if not copies:
-            return np.zeros(0, np.int64)
-        home, places = self._store.others, _last_of_each_role(given)
+    def create_others(self, sets: Sequence[Sequence[Any]]) -> Array:
+        """Make an entity that is no agent for each set of checked components, and give the rows."""
         with self._esper:
-            first = esper.create_entity(*(it() for it in blank), *(copies[0][at] for at in places))
+            entities = [esper.create_entity(*each) for each in sets]
             self._take_in(are_checked=True)
-            rows = np.array([home.row_of[first]])
-            if len(copies) > 1:
-                by_class = {type(given[at]): [each[at] for each in copies[1:]] for at in places}
-                rows = np.append(rows, self._create_like(first, len(copies) - 1, by_class))
-        for component in (given[at] for at in places if isinstance(given[at], Columns)):
-            for name, values in columns.values_of(component).items():
-                if isinstance(values, np.ndarray):
-                    home.column(columns.fields_of(type(component))[name].column)[rows] = values
+        return np.array([self._store.others.row_of[each] for each in entities], np.int64)
+
+    def create_like(self, row: int, count: int) -> Array:
+        """Make entities that are like a new one that is no agent, and give their reserved rows.
+
+        Their rows are copies of its own. Their components are shallow copies, made only when first
+        wanted: most shots' never are, and so many objects would keep the garbage collector busy.
+        """
+        home = self._store.others
+        held = self._held[home[ENTITIES].item(row)]
+        models = {key: _shallow_copy(component) for key, component in held.items()}
+        with self._esper:
+            entities = self._esper.create_deferred(count, models, self._make_components)
+        self._deferred.update(dict.fromkeys(entities, models))
+        home.repeat(row, rows := home.take_all(entities))
+        home[GENERATIONS][rows] = np.arange(self.generation + 1, self.generation + 1 + count)
+        self.generation += count
         return rows
 
     def create_fixture(self, component: object) -> int:
@@ -117,20 +129,22 @@ class EsperSync:
     # Restoring
 
     def component_map(self) -> ComponentMap:
-        doomed = frozenset(entity for entity in self._esper.doomed if entity in self.held)
-        return ComponentMap(self.held.copy(), doomed, self._stamp)
+        held = self.all_components()
+        doomed = frozenset(entity for entity in self._esper.doomed if entity in held)
+        return ComponentMap(held.copy(), doomed, self._stamp)
 
     def differences(self, other: ComponentMap) -> list[int]:
         """The entities whose components are not those in a map."""
         if other.stamp is self._stamp:
             return []
-        changed = [entity for entity, now in self.held.items() if other.held.get(entity) is not now]
-        return sorted([*changed, *other.held.keys() - self.held.keys()])
+        held = self.all_components()
+        changed = [entity for entity, now in held.items() if other.held.get(entity) is not now]
+        return sorted([*changed, *other.held.keys() - held.keys()])
 
     def detach(self, entities: list[int]) -> None:
         """Have these entities' components take their values back, before the store is restored."""
         for entity in entities:
-            for component in self.held.pop(entity, {}).values():
+            for component in self._held.pop(entity, {}).values():
                 columns.detach(component)
 
     def reattach(self, components: ComponentMap, entities: list[int]) -> None:
@@ -142,10 +156,10 @@ class EsperSync:
                     if columns.is_attached(component):  # it has since joined another simulation
                         held = held | {key: copy.copy(component)}
                     columns.bind(held[key], home, home.row_of[entity], kind)
-            self.held[entity] = held
+            self._held[entity] = held
         if entities:
             with self._esper:
-                self._esper.replace(entities, self.held)
+                self._esper.replace(entities, self._held)
         self._esper.doomed.clear()
         self._esper.doomed.update(components.doomed)
         self._stamp = components.stamp
@@ -154,10 +168,10 @@ class EsperSync:
         """Give entities ordinary components, each under a class, as part of a restore."""
         with self._esper:
             for entity, key, component in components:
-                if key not in self.held[entity]:
+                if key not in self._held[entity]:
                     home = self._store.rows_of(entity)
                     home.mark(key, home.row_of[entity], True)
-                self.held[entity], self._stamp = self.held[entity] | {key: component}, object()
+                self._held[entity], self._stamp = self._held[entity] | {key: component}, object()
                 esper.add_component(entity, component, key)
         self._esper.changed.clear()
 
@@ -209,7 +223,7 @@ class EsperSync:
         for entity in staying:
             try:
                 if not are_checked:
-                    before, after = self.held.get(entity, {}), world.components_of(entity)
+                    before, after = self._held.get(entity, {}), world.components_of(entity)
                     check_change(self._hooks, before, after)
             except FootfallError as error:
                 errors.append(error)
@@ -236,38 +250,31 @@ class EsperSync:
         self._take_row(agents, entity)
         for has_essential in agents.bundle(_marks_of_essentials):
             has_essential[row] = True
-        held = self.held[entity] = {Position: position, Body: body}
+        held = self._held[entity] = {Position: position, Body: body}
         for key, component in {type(each): each for each in extras}.items():
             self._attach(agents, entity, key, component)
         held[Velocity], held[Intent] = velocity, intent
         return row
 
-    def _create_like(self, model: int, count: int, by_class: dict[type, list[Any]]) -> Array:
-        """Make entities whose rows are copies of another's, with these components or blank ones."""
-        home, keys = self._store.others, list(self.held[model])
-        for key in keys:
-            if key not in by_class:
-                by_class[key] = columns.unbound_blanks(key, count)
-        held = list(map(dict, map(zip, repeat(keys), zip(*map(by_class.get, keys), strict=True))))
-        entities = self._esper.create_all(held)
-        self.held.update(zip(entities, held, strict=True))
-        home.repeat(home.row_of[model], rows := home.take_all(entities))
-        home[GENERATIONS][rows] = np.arange(self.generation + 1, self.generation + 1 + count)
-        self.generation += count
-        for key in (key for key in keys if issubclass(key, Columns)):
-            columns.bind_all(by_class[key], home, rows.tolist())
-        return rows
+    def _make_components(self, entity: int) -> dict[type, Any]:
+        home, models = self._store.others, self._deferred.pop(entity)
+        held = self._held[entity] = {key: _shallow_copy(each) for key, each in models.items()}
+        for key, component in held.items():
+            if isinstance(component, Columns):
+                columns.bind(component, home, home.row_of[entity], key)
+        self._esper.fill_in(entity, held.copy())
+        return held
 
     def _reserve_rows(self, entities: list[int]) -> None:
         """Grow the tables once for all the new entities, rather than a row at a time."""
-        new = [entity for entity in entities if entity not in self.held]
+        new = [entity for entity in entities if entity not in self._held]
         agents = sum(is_an_agent(self._esper.components_of(entity)) for entity in new)
         self._store.agents.reserve(agents)
         self._store.others.reserve(len(new) - agents)
 
     def _undo(self, entity: int) -> None:
         """Give an entity, in esper, the components that it had when it was last taken in."""
-        before = self.held.get(entity, {})
+        before = self._held.get(entity, {})
         for key in self._esper.components_of(entity).keys() - before.keys():
             esper.remove_component(entity, key)
         for key, component in before.items():
@@ -278,9 +285,9 @@ class EsperSync:
         now, store = self._esper.components_of(entity), self._store
         home = store.agents if is_an_agent(now) else store.others
         if entity not in home.row_of:
-            self._release([entity] * (entity in self.held))
+            self._release([entity] * (entity in self._held))
             self._take_row(home, entity)
-        held = self.held[entity] = self.held.get(entity, {}).copy()
+        held = self._held[entity] = self._held.get(entity, {}).copy()
         for kind in (Velocity, Intent) if home is store.agents else ():
             if kind not in now:
                 esper.add_component(entity, kind())
@@ -290,7 +297,7 @@ class EsperSync:
             self._attach(home, entity, key, now[key])
 
     def _attach(self, home: Rows, entity: int, key: type, component: Any) -> None:
-        held, row = self.held[entity], home.row_of[entity]
+        held, row = self._held[entity], home.row_of[entity]
         kind, role, marks, _ = component_key(key, type(component))
         if kind is not None:
             if home.has(role)[row]:  # by another name: the newer one takes its place
@@ -307,7 +314,7 @@ class EsperSync:
             hook(entity, row)
 
     def _detach(self, home: Rows, entity: int, key: type) -> None:
-        component, row = self.held[entity].pop(key), home.row_of[entity]
+        component, row = self._held[entity].pop(key), home.row_of[entity]
         _, _, marks, tables = component_key(key, type(component))
         for mark in marks:
             for hook in self._hooks.on_removed.get(mark, ()):
@@ -324,7 +331,7 @@ class EsperSync:
             row = agents.row_of[entity]
             for hook in self._hooks.on_agent_removed:
                 hook(entity, row)
-            for key, component in self.held.pop(entity).items():
+            for key, component in self._held.pop(entity).items():
                 for hook in self._hooks.on_removed.get(key, ()):
                     hook(entity, row)
                 columns.detach(component)
@@ -333,15 +340,21 @@ class EsperSync:
             self._release_others(leaving)
 
     def _release_others(self, entities: list[int]) -> None:
-        home = self._store.others
-        for keys, some in by_classes(self.held, entities).items():
+        home, hooks = self._store.others, self._hooks.on_removed
+        batches = [
+            batch
+            for held in (self._held, self._deferred)
+            for batch in by_classes(held, filter(held.__contains__, entities)).items()
+        ]
+        for keys, some in batches:
             rows = list(map(home.row_of.__getitem__, some))
-            for hook in (hook for key in keys for hook in self._hooks.on_removed.get(key, ())):
+            for hook in (hook for key in keys for hook in hooks.get(key, ())):
                 for entity, row in zip(some, rows, strict=True):
                     hook(entity, row)
-            held, index = list(map(self.held.pop, some)), np.array(rows)
-            for key in keys:
-                columns.detach_all([each[key] for each in held], home, index)
+        for entity in entities:
+            if self._deferred.pop(entity, None) is None:
+                for component in self._held.pop(entity).values():
+                    columns.detach(component)
         home.release(*entities)
 
 
@@ -355,9 +368,8 @@ def is_an_agent(keys: Iterable[type]) -> bool:
     return Position in roles and Body in roles
 
 
-def _last_of_each_role(components: Sequence[Any]) -> list[int]:
-    """The places of those that one entity would keep, since a later one replaces an earlier."""
-    return list({role_of(type(each)): at for at, each in enumerate(components)}.values())
+def _shallow_copy(component: Any) -> Any:
+    return (columns.unbound_copy if isinstance(component, Columns) else copy.copy)(component)
 
 
 def check_components(hooks: Hooks, components: Sequence[Any]) -> None:

@@ -84,7 +84,7 @@ class EsperWorld:
 
     def components_of(self, entity: int) -> dict[type, Any]:
         """An entity's components, by the class that esper files each under. Do not change it."""
-        return self._entities.get(entity, {})
+        return self._entities[entity] if self.exists(entity) else {}
 
     def holders(self) -> Mapping[type, Set[int]]:
         """The entities that have each class of component."""
@@ -97,6 +97,11 @@ class EsperWorld:
         self._by_class.clear()
         self._by_class.update((type(each), each) for each in self._processors)
 
+    def fill_in(self, entity: int, components: dict[type, Any]) -> None:
+        """Give one from `create_deferred` its components, unless it has been deleted."""
+        if self._entities.deferred.pop(entity, None) is not None:
+            self._entities[entity] = components
+
     # The rest need the world to be current.
 
     def create_fixture(self, component: object) -> int:
@@ -107,14 +112,18 @@ class EsperWorld:
         esper.add_component(entity, component)
         return entity
 
-    def create_all(self, held: Sequence[dict[type, Any]]) -> range:
-        """Make an entity for each set of components, all of the same classes, without noting it."""
+    def create_deferred(
+        self, count: int, classes: dict[type, Any], make: Callable[[int], object]
+    ) -> range:
+        """Make entities that are filed under some classes, without noting it.
+
+        When one's components are first wanted, `make(entity)` has to call `fill_in`.
+        """
         first = self._numbering.next_entity
-        entities, self._numbering.next_entity = range(first, first + len(held)), first + len(held)
-        self._entities.update(zip(entities, map(dict, held), strict=True))
-        for key in held[0]:
-            if key not in self._index:
-                self._index[key] = set()
+        entities, self._numbering.next_entity = range(first, first + count), first + count
+        self._entities.deferred.update(dict.fromkeys(entities, classes))
+        self._entities.make = make
+        for key in classes:
             self._index[key].update(entities)
         esper.clear_cache()
         return entities
@@ -127,14 +136,15 @@ class EsperWorld:
     def delete_all(self, entities: Iterable[int]) -> None:
         """Delete those that exist, at once. Shots go by the hundred, so it works by class."""
         self.doomed.difference_update(leaving := set(entities))
-        for keys, some in by_classes(self._entities, filter(self.exists, leaving)).items():
-            for key in keys:
-                self._index[key].difference_update(some)
-                if not self._index[key]:
-                    del self._index[key]
-            for entity in some:
-                self._entities.pop(entity)
-            self.changed.update(some)
+        for held in (self._entities, self._entities.deferred):
+            for keys, some in by_classes(held, leaving & held.keys()).items():
+                for key in keys:
+                    self._index[key].difference_update(some)
+                    if not self._index[key]:
+                        del self._index[key]
+                for entity in some:
+                    held.pop(entity)
+                self.changed.update(some)
         esper.clear_cache()
 
     def replace(self, entities: Sequence[int], held: Mapping[int, dict[type, Any]]) -> None:
@@ -145,9 +155,6 @@ class EsperWorld:
             for key, component in held[entity].items():
                 esper.add_component(entity, component, key)
         self.changed.clear()
-        in_order = sorted(self._entities.items())
-        self._entities.clear()
-        self._entities.update(in_order)
 
     def forget(self, entity: int) -> None:
         """Take a deleted entity out of the index, where a failed `add_component` leaves it."""
@@ -193,10 +200,36 @@ def _next_entity(numbering: Numbering, changed: set[int]) -> int:
 
 
 class _Entities(dict[int, dict[type, Any]]):
-    """Notes deletions, since that of an entity with no components bypasses the index."""
+    """Each entity's components. Those of a deferred entity are made when they are looked up.
+
+    It notes deletions, since that of an entity with no components bypasses the index.
+    """
+
+    make: Callable[[int], object]
 
     def __init__(self, changed: set[int]) -> None:
         self._changed = changed
+        self.deferred: dict[int, dict[type, Any]] = {}  # with the classes that each will have
+
+    def __missing__(self, entity: int) -> dict[type, Any]:
+        if entity not in self.deferred:
+            raise KeyError(entity)
+        self.make(int(entity))
+        return self[entity]
+
+    def __contains__(self, entity: object) -> bool:
+        return entity in self.deferred or dict.__contains__(self, entity)
+
+    def __iter__(self) -> Iterator[int]:
+        """In rising order. A dict's own depends on its history."""
+        return iter(sorted([*self.keys(), *self.deferred]))
+
+    def get(self, entity: int, default: Any = None) -> Any:
+        return self[entity] if entity in self.deferred else dict.get(self, entity, default)
+
+    def clear(self) -> None:
+        self.deferred.clear()
+        super().clear()
 
     def __delitem__(self, entity: int) -> None:
         super().__delitem__(entity)

@@ -235,7 +235,7 @@ class World:
 
     def components_of(self, entity: int) -> dict[type, Any]:
         """An entity's components, by class. Do not change the dict."""
-        return self.entities.held.get(entity, {})
+        return self.entities.components_of(entity)
 
     def delete(self, entities: Sequence[int]) -> None:
         """Delete entities that run no scripts."""

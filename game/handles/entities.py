@@ -3,7 +3,8 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
+from enum import Enum
 from itertools import repeat, takewhile
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -17,7 +18,6 @@ from footfall.components.attributes import (
     attributes_of,
     is_plain_class,
     replace_attributes,
-    slots_of,
 )
 from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import copies_of_fields, role_of
@@ -33,13 +33,13 @@ from footfall.components.tables import ENTITIES, Rows
 from footfall.game.closures import SIMPLE_TYPES
 from footfall.game.esper_sync import check_change, check_components
 from footfall.game.world import World
+from footfall.systems.arguments import Point
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import Claim
 from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.schedule import Phase
 
 C = TypeVar("C")
-_COPYING_HOOKS = "__getstate__", "__setstate__", "__reduce_ex__", "__new__"
 _identity_of = attrgetter("_world", "entity", "_generation")
 
 
@@ -177,10 +177,9 @@ def copies_of(world: World, components: Sequence[Any], count: int) -> list[Seque
 
     Handles in them go on naming what they did, and what two components share, each set shares.
     """
-    is_deep = any(_needs_deep_copy(it) and not _is_flat(it) for it in components)
-    own = [(copies_of_fields if is_deep else _shallow_copies)(it, count) for it in components]
+    own = [copies_of_fields(it, count) for it in components]
     sets: list[Sequence[Any]] = list(zip(*own, strict=True)) if own else [()] * count
-    if not is_deep:
+    if not any(map(_needs_deep_copy, components)):
         return sets
     memo = world.memo_for(world)
     return [list(map(_finish_copy, components, each, repeat(memo.copy()))) for each in sets]
@@ -192,23 +191,18 @@ def _needs_deep_copy(component: object) -> bool:
     return not (type(component) is Team and type(component.name) is str)  # which is frozen
 
 
-def _is_flat(component: object) -> bool:
-    """Whether it is a plain dataclass of numbers and text, whose `__dict__` is all to copy."""
-    kind = type(component)
-    is_plain = is_dataclass(kind) and is_plain_class(kind) and not isinstance(component, Columns)
-    if not is_plain or slots_of(kind) or not hasattr(component, "__dict__"):
-        return False
-    has_hooks = any(it in vars(base) for base in kind.__mro__[:-1] for it in _COPYING_HOOKS)
-    return not has_hooks and SIMPLE_TYPES.issuperset(map(type, vars(component).values()))
+def is_flat(component: object) -> bool:
+    """Whether a shallow copy of a component is as good as a deep one."""
+    if isinstance(component, Columns):
+        return not attributes_of(component)
+    values = attributes_of(component).values()
+    return is_plain_class(type(component)) and all(map(_is_never_copied, values))
 
 
-def _shallow_copies(component: Any, count: int) -> list[Any]:
-    if not _needs_deep_copy(component):
-        return copies_of_fields(component, count)
-    copies = list(map(object.__new__, repeat(type(component), count)))
-    for each in copies:
-        each.__dict__.update(component.__dict__)
-    return copies
+def _is_never_copied(value: object) -> bool:
+    if type(value) in (tuple, Point):
+        return all(map(_is_never_copied, value))  # type: ignore[call-overload]
+    return type(value) in SIMPLE_TYPES or isinstance(value, Enum | Handle | np.number)
 
 
 def _finish_copy(component: Any, begun: Any, memo: dict[int, Any]) -> Any:

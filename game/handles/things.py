@@ -10,12 +10,12 @@ import numpy as np
 
 from footfall.components import Body, Position, Velocity
 from footfall.components.atomic import atomic_members
-from footfall.components.columns import check_has_single_values
+from footfall.components.columns import check_has_single_values, role_of, split_off_arrays
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.things import THING, ThingEntity, points_of, velocities_of
 from footfall.game.esper_sync import check_are_components
-from footfall.game.handles.entities import Handle, copies_of, generation_of
+from footfall.game.handles.entities import Handle, copies_of, generation_of, is_flat
 from footfall.game.handles.entity_sets import EntitySet, FixedMembers, LiveMembers, read_only
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.world import World
@@ -206,12 +206,25 @@ def place_things(
             raise FootfallError("a thing's Position is made for it, from its point")
         if not copies:
             check_has_single_values(component)
-    count, others = len(points), world.store.others
+    count, others, own = len(points), world.store.others, THING + (Velocity,) * moves
+    components = list({role_of(type(each)): each for each in components}.values())
+    are_alike = copies and count > 1 and all(map(is_flat, components))
+    split = [split_off_arrays(each, count) for each in components] if are_alike else []
+    world.esper.check_can_number(count)
     with checking_memory(world, count, components, "thing", are_new=True):
-        own = copies_of(world, components, count) if copies else [components]
+        if are_alike:
+            sets = copies_of(world, [first for first, _ in split], 1)
+        else:
+            sets = copies_of(world, components, count) if copies else [components]
         others.reserve(count)
     prepare_package(motion.__name__)
-    rows = world.entities.create_others(THING + (Velocity,) * moves, components, own)
+
+    # Nothing can go wrong from here on.
+    rows = world.entities.create_others([[*(kind() for kind in own), *each] for each in sets])
+    if are_alike:
+        rows = np.append(rows, world.entities.create_like(rows.item(), count - 1))
+        for column, values in (pair for _, arrays in split for pair in arrays.items()):
+            others.column(column)[rows] = values
     points_of(others)[rows] = points
     return rows
 

@@ -140,7 +140,7 @@ def _counterparts(loaded: World, world: World) -> Iterator[tuple[Any, Any]]:
     """A loaded world's components, resources, metrics and scripts, each with the other world's."""
     present = components_in(world)
     pairs: list[tuple[Any, Any]] = [
-        (its, present.get(entity, {})) for entity, its in loaded.entities.held.items()
+        (its, present.get(entity, {})) for entity, its in loaded.entities.all_components().items()
     ]
     pairs += [(loaded.resources, world.resources), (loaded.metrics, world.metrics)]
     for new, old in (*pairs, (loaded.scripts.handles(), world.scripts.handles())):

@@ -151,7 +151,9 @@ def _level(document: dict[str, Any]) -> Level:
 
 def components_in(world: World) -> dict[int, dict[type, Any]]:
     """Those of its entities, and of the removed ones that anyone has a handle on."""
-    return dict(ChainMap(world.entities.held, *(each() for each in world.hooks.list_removed)))
+    return dict(
+        ChainMap(world.entities.all_components(), *(each() for each in world.hooks.list_removed))
+    )
 
 
 def _walls_and_terrain(document: Any, world: World, held: list[Any]) -> list[list[Any]]:

@@ -206,3 +206,34 @@ def test_bad_input_is_named_and_changes_nothing(sim, call, cause):
     with pytest.raises(FootfallError, match=cause):
         call(sim, log, me)
     assert sim.state_hash() == before
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda it: sorted(esper.get_entities()) == list(esper.get_entities()) == [1, 2, 3, 4],
+        lambda it: esper.entity_exists(it) and esper.has_components(it, Item, Weight),
+        lambda it: esper.try_component(it, Weight).kilos == 3,
+        lambda it: esper.try_components(it, Item, Position)[1].x == 5,
+        lambda it: [each.kilos for _, (each, _) in esper.get_components(Weight, Item)][2] == 3,
+        lambda it: esper.remove_component(it, Weight).kilos == 3,
+        lambda it: esper.add_component(it, Weight(7)) is None,
+        lambda it: esper.delete_entity(it) is None,
+        lambda it: esper.delete_entity(it, immediate=True) is None,
+        lambda it: esper.clear_database() is None,
+    ],
+)
+def test_esper_finds_things_alike_whether_or_not_their_components_were_ever_read(call):
+    hashes = set()
+    for is_read in (False, True):
+        sim, item = Simulation(Level(20, 20)), Item("ore")
+        sim.place_many([(1, 2), (3, 4), (5, 6), (7, 8)], item, Weight([1, 2, 3, 4]))
+        item.kind = "changed since"
+        if is_read:
+            sim.state_hash()
+        with sim.active():
+            assert call(3)
+        sim.step()
+        assert {each.component(Item).kind for each in sim.things()} <= {"ore"}
+        hashes.add(sim.state_hash())
+    assert len(hashes) == 1
