@@ -1,8 +1,10 @@
 """Runs rays and lidar against the world as it is. It writes nothing that the run can see."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import count
 from typing import cast
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
@@ -16,13 +18,14 @@ from footfall.systems.spatial.door_set import Doors, flags_of
 from footfall.systems.spatial.hashing import hash_to_fit
 from footfall.systems.spatial.neighbours import NO_CROWD, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
-from footfall.systems.spatial.outlines import Blocks, blocks_of, joined, outline, outline_each
+from footfall.systems.spatial.outlines import Blocks, blocks_of, outline_each
+from footfall.systems.spatial.raycast.added_solids import AddedSolids
 from footfall.systems.spatial.raycast.casting import CAST, MISS, RayLayer, RayScene, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
 from footfall.systems.spatial.space import Space
 from footfall.systems.spatial.static_geometry import Geometry
 from footfall.systems.spatial.vectors import TOLERANCE
-from footfall.systems.spatial.wall_plan import CarvedWall, WallPlan
+from footfall.systems.spatial.wall_plan import WallPlan
 
 _WALL_TOLERANCE = 10 * TOLERANCE  # m
 _BEYOND_REACH = 4 * MAX_COORDINATE  # m; no level and no ray goes so far
@@ -49,7 +52,8 @@ class Solids:
         shapes = [self._outside(_BEYOND_REACH), *(wall.shape for wall in layout.walls)]
         edges = hash_to_fit(self._bounds, outline_each(shapes, solid=True))
         self._as_built = RayLayer(edges, _blocks_of_each(self._own), 0, _WALL_TOLERANCE)
-        self._outlines: WeakKeyDictionary[Wall | CarvedWall, Array] = WeakKeyDictionary()
+        self._added = AddedSolids(self._bounds)
+        self._wall_numbers: dict[Wall, int] | None = None  # of those; made when first wanted
         self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
 
     def refresh(self) -> None:
@@ -59,50 +63,58 @@ class Solids:
         doors = space.doors_in(plan, for_bodies=False)
         if seen and plan is seen[0] and doors == seen[1] and obstacles is seen[2]:
             return
-        if not seen or _solids_of(plan) != _solids_of(seen[0]):
-            self._list_edits(space.geometry)
-        of_doors = np.where(flags_of(doors), 0, Blocks.WALL).astype(np.uint8)
-        added = self._added._replace(blocks=np.concatenate([of_doors, self._added.blocks]))
+        self._seen = None  # until all is done, in case memory runs out
+        if not seen or (plan.removed, plan.carved) != (seen[0].removed, seen[0].carved):
+            self._switch_own_walls(space.geometry)
+        if not seen or (plan is not seen[0] and _solids_of(plan) != _solids_of(seen[0])):
+            self._list_added(space.geometry)
         if not seen or obstacles is not seen[2]:
             self._crates, self.crates = self._crate_layer(obstacles), list(space.obstacles.crates)
-        self._later: list[Wall | str | int | None] = [*self.doors, *self._walls, *self.crates]
-        self._later_numbers: dict[object, int] | None = None
-        self.first_crate = self.first_door + len(self.doors) + len(self._walls)
+        blocks = self._added.blocks()
+        blocks[: len(doors)][flags_of(doors)] = 0
+        added = RayLayer(self._added.edges, blocks, self.first_door, _WALL_TOLERANCE)
+        self.first_crate = self.first_door + len(blocks)
         self.count = self.first_crate + len(self.crates)
         self.layers = self._level, added, self._crates._replace(first=self.first_crate)
         self._seen = plan, doors, obstacles
 
     def named_by(self, number: int) -> Wall | str | int:
-        own = len(self._own)
-        return self._own[number] if number < own else cast(int, self._later[number - own])
+        for names in (self._own, self.doors, self._walls):
+            if number < len(names):
+                return cast(Wall | str, names[number])
+            number -= len(names)
+        return self.crates[number]
 
     def number_of(self, name: Wall | str | int) -> int | None:
         """The reverse of `named_by`; None for what is not here."""
-        if self._later_numbers is None:
-            self._later_numbers = {it: n for n, it in enumerate(self._later, len(self._own))}
-        number = self._later_numbers.get(name, self._own_numbers.get(name))
-        if number is None and isinstance(name, Wall) and name.shape == self._edge.shape:
+        if isinstance(name, str):
+            slot = self._space.geometry.door_slots.get(name)
+            return None if slot is None else self.first_door + slot
+        if not isinstance(name, Wall):  # crates are numbered as they are added
+            place = bisect_left(self.crates, name)
+            return self.first_crate + place if name in self.crates[place : place + 1] else None
+        if self._wall_numbers is None:
+            first = self.first_door + len(self.doors)
+            self._wall_numbers = dict(zip(self._walls, count(first)))
+        number = self._wall_numbers.get(name, self._own_numbers.get(name))
+        if number is None and name.shape == self._edge.shape:
             return 0  # the edge, as read back from a file
         return number
 
-    def _list_edits(self, geometry: Geometry) -> None:
-        """Make the layers of walls. A carved wall of the level's goes among the added ones."""
-        plan, carved = geometry.plan, geometry.carved
-        own = [wall for wall in carved if wall in self._own_numbers]
+    def _switch_own_walls(self, geometry: Geometry) -> None:
+        """Switch off the level's walls that are gone, or carved: those go among the added ones."""
+        self._own_carved = tuple(filter(self._own_numbers.__contains__, geometry.carved))
         blocks = self._as_built.blocks.copy()
-        blocks[[*(1 + it for it in plan.removed), *(self._own_numbers[it] for it in own)]] = 0
+        blocks[1:][list(geometry.plan.removed)] = 0
+        blocks[[*map(self._own_numbers.__getitem__, self._own_carved)]] = 0
         self._level = self._as_built._replace(blocks=blocks)
-        self.doors, self._walls = geometry.door_set.names, [*plan.added, *own]
-        outlines = [self._outline_of(carved.get(wall, wall)) for wall in self._walls]
-        owners = range(len(self.doors), len(self.doors) + len(outlines))
-        edges = joined([geometry.door_set.edges, joined(outlines, owner=owners)])
-        hashed, blocks = hash_to_fit(self._bounds, edges), _blocks_of_each(self._walls)
-        self._added = RayLayer(hashed, blocks, self.first_door, _WALL_TOLERANCE)
 
-    def _outline_of(self, wall: Wall | CarvedWall) -> Array:
-        if (edges := self._outlines.get(wall)) is None:
-            edges = self._outlines[wall] = outline(wall.shape, solid=True)
-        return edges
+    def _list_added(self, geometry: Geometry) -> None:
+        walls, carved = geometry.plan.added + self._own_carved, geometry.carved
+        standing = tuple(map(carved.get, walls, walls)) if carved else walls
+        self._added.update(geometry.door_set.members + standing)
+        self.doors, self._walls = geometry.door_set.names, walls
+        self._wall_numbers = None
 
     def _crate_layer(self, obstacles: Obstacles) -> RayLayer:
         edges = self._space.obstacles.outlines().edges.copy()
@@ -170,7 +182,7 @@ class RayCaster:
 
 
 def _solids_of(plan: WallPlan) -> object:
-    return plan.removed, plan.added, plan.carved, plan.doors
+    return plan.added, plan.carved, plan.doors
 
 
 def _blocks_of_each(walls: Sequence[Wall]) -> Array:
