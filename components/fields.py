@@ -1,10 +1,12 @@
 """Fields, which are grids of floats over the level, and fogs, which each have two."""
 
 from dataclasses import dataclass, field
+from enum import IntFlag
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from footfall.components.frame_parts import GridPart
 from footfall.components.level_parts import ENGINE_MADE
 from footfall.components.records import Array, Bounds, bounded
 from footfall.components.store import Resource
@@ -70,3 +72,15 @@ class Fields(Resource, key="fields"):
             for entity, each in self.fogs.items()
         ]
         return fields, fogs
+
+
+class FogCell(IntFlag):
+    """The bits of a cell in `FOGS`."""
+
+    EVER = 1
+    NOW = 2
+    COVERED = 4  # something opaque stands on its centre
+
+
+FIELDS = GridPart("fields", "a field")
+FOGS = GridPart("fogs", "a fog")  # each is named after its team

@@ -23,6 +23,7 @@ PLACE_FIELDS = {
     "agent": np.int64,  # the entity that carries it or that it has come from, or 0
     "is_carried": np.bool_,  # it is wherever that agent is, and `at` is 0
 }
+TOP_LEVEL = 255  # of a cell of a `ByteGrid`
 _REBASE_AFTER = 4  # times as many records have been copied as `base` holds
 
 FRAME_PARTS: dict[str, "FramePart[Any]"] = {}  # all that have been declared, by key
@@ -95,6 +96,17 @@ class EntityRecords(NamedTuple):
         return EntityRecords(value.whole(), rows[:0].copy(), records[:0].copy(), strings)
 
 
+class ByteGrid(NamedTuple):
+    """Square cells with a byte each. For a scale, 0 stands for `low` and `TOP_LEVEL` for `high`."""
+
+    name: str
+    origin: complex
+    cell: float  # m
+    cells: Array  # [row, column]
+    low: float = 0.0
+    high: float = 0.0
+
+
 @dataclass(eq=False)
 class FramePart(Generic[T]):
     """What all kinds share. A recording with a value that fails `is_valid` is refused."""
@@ -110,6 +122,10 @@ class FramePart(Generic[T]):
     def blank(self, agents: int) -> T:
         """Its value in a frame that lacks it."""
         raise NotImplementedError
+
+    def of_agents(self, value: T, is_kept: Array) -> T:
+        """Its value in a frame that has only some of the agents, given by a mask."""
+        return value
 
     def bytes_in(self, value: T) -> int:
         """About how much memory it takes to keep a value, if that is not set by the agents."""
@@ -131,6 +147,9 @@ class IntColumn(FramePart[Array]):
 
     def blank(self, agents: int) -> Array:
         return np.zeros(agents, np.int64)
+
+    def of_agents(self, value: Array, is_kept: Array) -> Array:
+        return value.compress(is_kept)
 
 
 @dataclass(eq=False)
@@ -156,6 +175,9 @@ class RecordColumn(RecordPart[Records]):
     def blank(self, agents: int) -> Records:
         return Records(np.zeros(agents, self.dtype), {})
 
+    def of_agents(self, value: Records, is_kept: Array) -> Records:
+        return Records(value.table.compress(is_kept), value.strings)
+
 
 class EntityTable(RecordPart[EntityRecords]):
     """Records of any number of entities that have a place, each in a row that it keeps.
@@ -169,3 +191,13 @@ class EntityTable(RecordPart[EntityRecords]):
 
     def bytes_in(self, value: EntityRecords) -> int:
         return value.records.nbytes + value.records.nbytes // _REBASE_AFTER
+
+
+class GridPart(FramePart[tuple[ByteGrid, ...]]):
+    """Some grids over the level. Each is recorded when it changes."""
+
+    def blank(self, agents: int) -> tuple[ByteGrid, ...]:
+        return ()
+
+    def bytes_in(self, value: tuple[ByteGrid, ...]) -> int:
+        return sum(grid.cells.size for grid in value)

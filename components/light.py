@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.columns import Columns, Field
 from footfall.components.errors import number, require
+from footfall.components.frame_parts import PLACE_FIELDS, EntityTable, WorldPart
+from footfall.components.records import record
 from footfall.components.store import Resource, Store
 
 LIT = 0.5  # the least light by which a `Vision` sees beyond its `dark_range`
@@ -27,3 +31,8 @@ class AmbientLight(Resource, key="ambient"):
 
     def check_loaded_store(self, store: Store) -> None:
         require(0.0 <= self.level <= 1.0, "the ambient light is out of range")
+
+
+# Frames have these only while the ambient light is under 1.
+AMBIENT = WorldPart("ambient", "the light", float, is_valid=lambda it: all(0 <= x < 1 for x in it))
+LIGHTS = EntityTable("lights", "a light", record(**PLACE_FIELDS, range=np.float32))

@@ -75,7 +75,7 @@ def _has_valid_colors(looks: Records) -> bool:
 APPEARANCES = RecordColumn(
     "guises",
     "an agent's look",
-    record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32),
+    record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32, team=np.int64),
     texts=PARTS,
     images=("image",),
     is_valid=_has_valid_colors,

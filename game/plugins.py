@@ -87,6 +87,7 @@ _COMPILED_WHEN_USED = (
     nearest_by_walk,
     thing_tracking,
     lighting,
+    looks,
     field_systems,
     raycast,
     thing_systems,

@@ -13,7 +13,7 @@ from footfall.components.fields import MAX_CELL, MIN_CELL, FieldEntity, Fields, 
 from footfall.components.records import NOBODY, Array
 from footfall.game.handles.entities import Handle, generation_of
 from footfall.game.handles.field_values import FieldValues, read_values
-from footfall.game.overlay_names import Overlay
+from footfall.game.overlay_names import is_reserved
 from footfall.game.world import World
 from footfall.systems import arguments
 from footfall.systems.arguments import Point, PointLike, PointsLike
@@ -286,7 +286,7 @@ def _read_cell(cell: Any) -> float:
 def _read_field_name(value: Any) -> str:
     """A name that can stand for its overlay, in a list with commas too."""
     name = str.__str__(read_name(value, "a field"))
-    if name in (*Overlay, "none"):
+    if is_reserved(name):
         problem = f"{name!r} already means something as an overlay"
     elif "," in name or name != name.strip():
         problem = f"{name!r} has a comma, or a space at one end"

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import msgspec
 
-from footfall.components.frame_parts import EntityTable, FramePart
+from footfall.components.frame_parts import EntityTable, FramePart, GridPart
 from footfall.game.recording.container import Notes
 from footfall.game.recording.entity_changes import EntityCodec
 from footfall.game.recording.frames import Frame, Sprites
+from footfall.game.recording.grid_changes import GridCodec
 
 Changes: TypeAlias = list[tuple[int, Any]]  # each with its tick
 
@@ -46,7 +47,7 @@ class ChangeCodec(Protocol):
         """The part's value at a tick, given the state that its changes so far have led to."""
 
 
-CODECS: dict[type, Callable[[Any], ChangeCodec]] = {EntityTable: EntityCodec}
+CODECS: dict[type, Callable[[Any], ChangeCodec]] = {EntityTable: EntityCodec, GridPart: GridCodec}
 
 
 class ChangeLog(NamedTuple):

@@ -149,7 +149,13 @@ def pack_column(numbers: Array) -> bytes:
 
 
 def unpack_column(data: bytes) -> Array:
-    return np.asarray(_from_planes(np.frombuffer(_unpack(data)[0], np.uint8).reshape(1, 8, -1))[0])
+    planes = np.frombuffer(unpack_bytes(data), np.uint8).reshape(1, 8, -1)
+    return np.asarray(_from_planes(planes)[0])
+
+
+def unpack_bytes(data: bytes) -> bytes:
+    """A zlib stream from a chunk's notes, decompressed, unless it is too large."""
+    return _unpack(data)[0]
 
 
 def _as_planes(table: Array) -> Array:

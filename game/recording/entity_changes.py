@@ -53,8 +53,8 @@ class EntityCodec:
         recorded = self._recorded = _with_room(self._recorded, rows)
         now, before = value.take(rows), recorded.records.take(rows)
         is_new = np.abs(recorded.points_at(tick, rows) - now["at"]) > _TOLERANCE
-        for name in self._exact:
-            is_new |= now[name] != before[name]
+        before["at"] = now["at"]  # and the rest as words, which is far quicker than by field
+        is_new[np.flatnonzero(now.view(np.int64) != before.view(np.int64)) * 8 // now.itemsize] = 1
         self._moving = rows[now["step"] != 0]
         rows, now = rows[is_new], now.compress(is_new)
         now["at"] = np.round(now["at"] * METRE) / METRE

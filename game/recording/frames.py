@@ -13,6 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
+from footfall.components.fields import FIELDS, FOGS
 from footfall.components.frame_parts import EntityTable, FramePart, RecordPart, Records
 from footfall.components.level_parts import Terrain, Wall
 from footfall.components.looks import StringTable
@@ -20,6 +21,7 @@ from footfall.components.records import NOBODY, Array
 from footfall.game.files import as_png
 from footfall.game.levels.images import read_image
 from footfall.game.outputs import is_guarding, note_input
+from footfall.game.overlay_names import FOG_OF
 from footfall.game.recording.construction import Construction, LiveConstruction
 from footfall.game.recording.container import Notes
 from footfall.game.world import World
@@ -93,6 +95,18 @@ class Frame:
         crates = self.crates.between(earlier.crates, share)
         return replace(self, agents=agents, crates=crates, earlier=earlier, share=share)
 
+    def of_agents(self, is_kept: Array) -> "Frame":
+        """This, with only some of its agents, given by a mask."""
+        agents = Positions(self.agents.ids[is_kept], self.agents.at[is_kept])
+        parts = {part: part.of_agents(value, is_kept) for part, value in self.parts.items()}
+        radii, facings = self.radii[is_kept], self.facings[is_kept]
+        return replace(self, agents=agents, radii=radii, facings=facings, parts=parts)
+
+    @property
+    def added_overlays(self) -> list[str]:
+        """The names by which its fields and fogs are shown."""
+        return [it.name for it in self[FIELDS]] + [FOG_OF + it.name for it in self[FOGS]]
+
     def placed(self, part: EntityTable) -> Records:
         """The records of the part's entities, with `at` where each is to be drawn."""
         table = (value := self[part]).whole()
@@ -104,7 +118,7 @@ class Frame:
         carried = np.flatnonzero(table["is_carried"])
         is_there = (carriers := self.agents.find(table["agent"][carried])) != NOBODY
         table["at"][carried[is_there]] = self.agents.at[carriers[is_there]]
-        table["entity"][carried[~is_there]] = 0  # its carrier's chunk of a recording is lost
+        table["entity"][carried[~is_there]] = 0  # as its carrier is hidden, or lost
         return Records(table.compress(table["entity"] != 0), value.strings)
 
     def strides_to(self, after: Array, own: Array) -> Array:

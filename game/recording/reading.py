@@ -21,7 +21,7 @@ from footfall.game.files import as_path, prefix_errors
 from footfall.game.levels.formats.native import read_level
 from footfall.game.levels.images import read_image
 from footfall.game.levels.level import Artwork, level_of
-from footfall.game.overlay_names import RECORDED_OVERLAYS
+from footfall.game.overlay_names import UNRECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.changes import ChangeLog, ChangeReader
 from footfall.game.recording.chunks import DecodedChunk
@@ -136,7 +136,7 @@ class FrameReader(Recording):
 
     def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
         super().__init__(path, salvage=salvage)
-        self.overlays = [each for each in RECORDED_OVERLAYS if each in self._header.overlays]
+        self.overlays = [each for each in self._header.overlays if each not in UNRECORDED_OVERLAYS]
         self.sprites = Sprites()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
         self._changes: dict[FramePart[Any], ChangeReader] = {}
@@ -163,6 +163,12 @@ class FrameReader(Recording):
             doors=doors,
             parts=chunk.parts_at(tick, agents) | self._replayed_parts(chunk, index, tick),
         )
+
+    def added_overlays(self) -> Iterator[list[str]]:
+        """The names of the fields and fogs at the start and the end of each chunk."""
+        for block in self._blocks:
+            for tick in (block.first_tick, block.first_tick + block.ticks - 1):
+                yield self.frame_at(tick).added_overlays
 
     def is_lost(self, tick: int) -> bool:
         block = self._blocks[self._index_at(tick)]

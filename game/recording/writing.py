@@ -13,7 +13,7 @@ from footfall.game.files import as_png
 from footfall.game.levels.formats.native import level_json
 from footfall.game.levels.level import artwork_of
 from footfall.game.outputs import check_replaceable, unwritable
-from footfall.game.overlay_names import RECORDED_OVERLAYS
+from footfall.game.overlay_names import UNRECORDED_OVERLAYS
 from footfall.game.recording import container
 from footfall.game.recording.changes import CODECS, ChangeWriter
 from footfall.game.recording.chunks import encode_chunk
@@ -45,7 +45,7 @@ class Recorder:
             check_replaceable(path, container.is_recording, refusal)
         level, art = json.loads(level_json(world.level)), artwork_of(world.level)
         header = Header(container.VERSION, world.clock.rate, name, world.options["seed"], level)
-        header.overlays = [str(each) for each in overlays if each in RECORDED_OVERLAYS]
+        header.overlays = [str(each) for each in overlays if each not in UNRECORDED_OVERLAYS]
         header.art = art and (as_png(art.image), art.bounds)
         try:
             self._file = path.open("wb")

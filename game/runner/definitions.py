@@ -18,7 +18,7 @@ import numpy as np
 
 from footfall.components.errors import FootfallError, brief, number
 from footfall.game.levels.level import Level
-from footfall.game.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import read_overlays
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, unpacked
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.world import ScenarioCall
@@ -42,7 +42,7 @@ class Scenario:
     seconds: float | Callable[..., float]
     options: Values
     parameters: dict[str, Parameter]
-    overlays: tuple[Overlay, ...] = ()
+    overlays: tuple[str, ...] = ()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)

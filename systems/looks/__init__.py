@@ -1,4 +1,4 @@
-"""The looks plugin: how agents and things are drawn, and programs' marks."""
+"""The looks plugin: puts agents' looks, things, light, fields, fog and marks into frames."""
 
 from collections import ChainMap
 from functools import partial
@@ -6,10 +6,14 @@ from functools import partial
 import numpy as np
 
 from footfall.components import Look, Team, Vision, looks
+from footfall.components.fields import FIELDS, FOGS, Fields
 from footfall.components.frame_parts import Records
+from footfall.components.light import AMBIENT, LIGHTS
 from footfall.components.looks import APPEARANCES, MARKS, THINGS, Marks, StringTable
 from footfall.components.senses import VISION
 from footfall.components.teams import TEAM_NUMBERS
+from footfall.systems.looks.grids import field_grids, fog_grids
+from footfall.systems.looks.lights import ambient_light, lights
 from footfall.systems.looks.team_colours import TeamColours
 from footfall.systems.looks.things import ThingTracker
 from footfall.systems.plugin import PluginHost
@@ -23,6 +27,10 @@ def install(world: PluginHost) -> None:
     world.hooks.frame[MARKS] = lambda: tuple(marks.drawn)
     world.hooks.frame[APPEARANCES] = partial(_appearances, world, colours)
     world.hooks.frame[THINGS] = ThingTracker(world, colours).things
+    world.hooks.frame[AMBIENT] = partial(ambient_light, world)
+    world.hooks.frame[LIGHTS] = partial(lights, world)
+    world.hooks.frame[FIELDS] = lambda: field_grids(world.resource(Fields))
+    world.hooks.frame[FOGS] = lambda: fog_grids(world.resource(Fields))
 
 
 def _appearances(world: PluginHost, colours: TeamColours) -> Records | None:
@@ -37,7 +45,7 @@ def _appearances(world: PluginHost, colours: TeamColours) -> Records | None:
     for part in ("range", "fov") if has_eyes else ():
         table[part] = np.minimum(agents.copy_of((VISION, part), everyone), 1e9)
     if has_teams:
-        teams = agents[TEAM_NUMBERS][everyone.rows]
+        teams = table["team"] = agents[TEAM_NUMBERS][everyone.rows]
         colours.choose_for(teams, everyone.entities)
         table["color"] = np.where(table["color"] == 0, colours.of(teams), table["color"])
     return Records(table, ChainMap(world.resource(StringTable).strings, colours.strings))

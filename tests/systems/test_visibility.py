@@ -16,7 +16,7 @@ from shapely import affinity
 from footfall.components import Vision
 from footfall.components.records import as_pairs, as_points
 from footfall.game import Level, Simulation
-from footfall.systems.spatial.raycast.visible_area import visible_rim
+from footfall.systems.spatial.raycast.visible_area import visible_fans
 
 SIDE = 20
 KINDS = ["wall"] * 3 + ["glass", "added", "gone", "shut", "open", "crate", "crate", "clear_crate"]
@@ -123,8 +123,11 @@ def test_cones(case):
     corners = [world.turned(as_points(shapely.get_coordinates(ring))) for ring in rings]
     a, b = np.concatenate([it[:-1] for it in corners]), np.concatenate([it[1:] for it in corners])
     facing = cmath.rect(1, math.radians(world.degrees))
-    for eye in world.turned(world.spots[:40]):
-        rim = visible_rim((a - eye) / facing, (b - eye) / facing, 6.1, 360, 720)
+    eyes, horizon = world.turned(world.spots[:40]), np.exp(1j * np.linspace(-np.pi, np.pi, 721))
+    fans, owners = visible_fans(a, b, eyes, np.tile(6.1 * facing * horizon, (len(eyes), 1)))
+    for index, eye in enumerate(eyes):
+        fan = (fans[owners == index] - eye) / facing
+        rim = np.append(fan[1], fan[2::3])
         # A ray through the middle of each side stops there, but for those that run away from it.
         middles = ((rim[:-1] + rim[1:]) / 2)[np.angle(rim[1:] / rim[:-1]) > 1e-5]
         assert np.angle(rim[1:] / rim[:-1]).sum() == pytest.approx(math.tau, abs=1e-5)

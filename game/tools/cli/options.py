@@ -16,7 +16,7 @@ import typer
 from footfall.components.errors import FootfallError
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs, check_replaceable
-from footfall.game.overlay_names import Overlay
+from footfall.game.overlay_names import BUILT_IN_OVERLAYS
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
 from footfall.game.state.container import is_save_file
@@ -43,7 +43,7 @@ Record = Annotated[Path | None, option("FILE", "Record the run to this file.")]
 Save = Annotated[Path | None, option("FILE", "Save the state at the end to this file.")]
 Resume = Annotated[Path | None, option("FILE", "Go on from a state that was saved.")]
 AsJson = Annotated[bool, option("--json", "Print the result as one JSON object.")]
-_OVERLAY_HELP = f"Repeatable. Any of: {', '.join(Overlay)}; or none."
+_OVERLAY_HELP = f"Repeatable. A field's name, fog:TEAM, {', '.join(BUILT_IN_OVERLAYS)}; or none."
 Overlays = Annotated[Texts, option("--overlay NAME", _OVERLAY_HELP)]
 At = Annotated[float | None, option("S", "The moment to show, or to start from.")]
 Salvage = Annotated[bool, option("--salvage", "Read what can be read of a damaged recording.")]

@@ -12,7 +12,7 @@ import typer
 from footfall.components.errors import FootfallError, number
 from footfall.game.files import replacing
 from footfall.game.outputs import REMEDY, check_replaceable, check_writable, excerpt, unwritable
-from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, read_overlays
+from footfall.game.overlay_names import UNRECORDED_OVERLAYS, read_overlays, unknown_overlay
 from footfall.game.recording.container import is_recording
 from footfall.game.recording.reading import FrameReader
 from footfall.game.spreadsheets import kept_as_text
@@ -39,11 +39,18 @@ def replay(file: _File, overlays: Overlays = None, at: At = None, salvage: Salva
     replayer.show()
 
 
-def overlays_for(recording: FrameReader, names: list[str] | None) -> Sequence[Overlay]:
+def overlays_for(recording: FrameReader, names: list[str] | None) -> Sequence[str]:
     """The overlays named, or else the recording's own. Raises for one that it cannot show."""
-    chosen = read_overlays(names) if names else recording.overlays
-    if bad := next((overlay for overlay in chosen if overlay not in RECORDED_OVERLAYS), None):
+    if not names:
+        return recording.overlays
+    chosen, added = read_overlays(names), list[str]()
+    if bad := next((overlay for overlay in chosen if overlay in UNRECORDED_OVERLAYS), None):
         raise FootfallError(f"the {bad} overlay needs a live simulation; give the scenario instead")
+    later = recording.added_overlays()
+    while error := unknown_overlay(chosen, added):
+        if (more := next(later, None)) is None:
+            raise error
+        added += more
     return chosen
 
 

@@ -12,7 +12,7 @@ from footfall.components.errors import FootfallError, number, positive, whole
 from footfall.game.files import write_atomically
 from footfall.game.levels.formats.wall_selection import NoObviousWallsError
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
-from footfall.game.overlay_names import Overlay, read_overlays
+from footfall.game.overlay_names import read_overlays, unknown_overlay
 from footfall.game.recording.container import is_recording
 from footfall.game.recording.frames import Frame, frame_of, note_images
 from footfall.game.runner.runs import Run
@@ -48,7 +48,7 @@ class _Subject(NamedTuple):
     renderer: "FrameRenderer"
     length: float  # s
     tick_rate: float
-    overlays: Sequence[Overlay]
+    overlays: Sequence[str]
     frame_at: Callable[[int], Frame]
     run: Run | None = None
 
@@ -71,7 +71,6 @@ def render(
     if kind not in _SIZES:
         raise FootfallError(f"{out}: the name must end in .png, .gif or .mp4")
     pixels = _SIZES[kind] if size is None else _read_size(size)
-    read_overlays(overlays or ())
     display.prepare(window=False)
     from footfall.game.tools.viewer import encoding
 
@@ -83,7 +82,7 @@ def render(
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, given.seconds, subject.length, positive(speed, "--speed"), pixels)
-    frames = _draw_frames(subject, moments, select, pixels)
+    frames = _draw_frames(subject, moments, select, pixels, are_named=bool(overlays))
     with outputs:
         if kind == ".png":
             data = encoding.as_stamped_png(*frames)
@@ -133,11 +132,13 @@ def _open_subject(
 
 
 def _draw_frames(
-    subject: _Subject, moments: list[float], select: str | None, pixels: _Size
+    subject: _Subject, moments: list[float], select: str | None, pixels: _Size, are_named: bool
 ) -> Iterator["Image"]:
+    """`are_named` is whether the user named the overlays, rather than the scenario."""
     from footfall.game.tools.viewer.renderer import Canvas
 
     renderer, _, rate, overlays, frame_at, run = subject
+    added: dict[str, None] = {}  # overlays, of which a script may add one at any tick
     with Canvas(renderer.level.bounds, pixels) as canvas, progress("drawing", len(moments)) as step:
         for frame in (frame_at(round(moment * rate)) for moment in moments):
             entity = next((entity for entity, name in frame.names.items() if name == select), None)
@@ -145,9 +146,14 @@ def _draw_frames(
                 raise unknown("agent", select, frame.names.values())
             selected = None if select is None else entity or 0  # nobody, while it is not there
             yield canvas.picture(renderer, frame, overlays, selected)
+            added |= dict.fromkeys(frame.added_overlays)
             step()
             if run and run.is_over:
                 break
+    if renderer.live and (error := unknown_overlay(overlays, added)):
+        if are_named:
+            raise error
+        warn(str(error))
 
 
 def _moments(

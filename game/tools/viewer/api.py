@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from footfall.components.errors import FootfallError, brief, whole
 from footfall.game.files import as_png
 from footfall.game.levels.level import Level, renderers
-from footfall.game.overlay_names import read_overlays
-from footfall.game.recording.frames import frame_of
+from footfall.game.overlay_names import read_overlays, unknown_overlay
+from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import display
 
@@ -32,7 +32,7 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
         raise FootfallError(f"watch takes a Simulation, not {brief(sim)}")
     if world_of(sim).is_ticking:
         raise FootfallError("a system or script cannot watch the simulation that is running it")
-    shown = read_overlays(overlays)
+    shown = _read_overlays_of(frame_of(world_of(sim)), overlays)
     display.prepare(window=True)
     from footfall.game.tools.viewer.history import ForwardOnlyHistory
     from footfall.game.tools.viewer.watch_window import Watcher
@@ -48,12 +48,13 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
 
 def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
     """Draw a simulation as it is now, for `Simulation.render`."""
-    sides, shown, world = _read_size(size), read_overlays(overlays), world_of(sim)
+    sides, world = _read_size(size), world_of(sim)
+    shown = _read_overlays_of(frame := frame_of(world), overlays)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
     from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
 
-    frame, renderer = frame_of(world), FrameRenderer(world, _main_script_folder(), is_still=True)
+    renderer = FrameRenderer(world, _main_script_folder(), is_still=True)
     with Canvas(world.level.bounds, sides) as canvas:
         image = canvas.picture(renderer, frame, shown, None)
     for problem in renderer.sprites.problems.values():
@@ -68,6 +69,13 @@ def for_a_notebook(subject: Any) -> bytes | None:
         return as_png(picture_of(sim, _IN_A_NOTEBOOK, ()))
     except FootfallError:
         return None
+
+
+def _read_overlays_of(frame: Frame, overlays: Iterable[str]) -> tuple[str, ...]:
+    names = read_overlays(overlays)
+    if error := unknown_overlay(names, frame.added_overlays):
+        raise error
+    return names
 
 
 def _main_script_folder() -> Path:

@@ -6,11 +6,20 @@ from functools import partial
 import numpy as np
 from pyglet.window import key
 
+from footfall.components.fields import FIELDS, FOGS
 from footfall.components.travel import STATUS_NAMES, STATUSES
-from footfall.game.overlay_names import RECORDED_OVERLAYS, Overlay, Overlays
+from footfall.game.overlay_names import (
+    FOG_OF,
+    NO_DARK,
+    NO_FOG,
+    UNRECORDED_OVERLAYS,
+    Overlay,
+    Overlays,
+)
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.fog import shown_fog, visible_part
 from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.game.tools.viewer.window import STATUS_HEIGHT, Screen, toggler
 from footfall.systems.spatial.cell_grid import Box
@@ -41,8 +50,11 @@ class Playback(Screen):
         self.bind("Q", "quit", self.window.close, key.Q)
         for number, overlay in enumerate(Overlay, 1):
             if overlay in offered:
-                toggle = partial(self.overlays.symmetric_difference_update, {overlay})
+                toggle = partial(self._toggle, overlay)
                 self.bind(str(number), f"overlay: {overlay}", toggle, key._0 + number)
+        self.bind("9", "each field in turn", self._show_next_field, key._9)
+        self.bind("0", "each team's fog in turn, and none", self._show_next_fog, key._0)
+        self.bind("L", "darkness on or off", partial(self._toggle, NO_DARK), key.L)
         self.mouse_help += [("click", "select an agent"), ("timeline", "click or drag to scrub")]
 
     def step(self, ticks: int = 1) -> None:
@@ -58,8 +70,20 @@ class Playback(Screen):
     def status_line(self, name: str, seconds: float) -> str:
         pace, count = f"{self.speed:g}x{', paused' * self.is_paused}", len(self._shown.radii)
         agents = f"{count:,} agent{'s' * (count != 1)}"
-        shown = ", ".join(overlay for overlay in Overlay if overlay in self.overlays)
-        return "     ".join([name, f"{seconds:.2f} s", pace, agents, shown])
+        built_in = [overlay for overlay in Overlay if overlay in self.overlays]
+        fog, shown = (
+            shown_fog(self._shown, self.overlays),
+            dict.fromkeys([*built_in, *sorted(self.overlays)]),
+        )
+        shown |= {FOG_OF + fog.name: None} if fog else {}
+        return "     ".join([name, f"{seconds:.2f} s", pace, agents, ", ".join(shown)])
+
+    def present(self, frame: Frame) -> None:
+        """Make this the frame on screen. An agent that its fog hides is no longer selected."""
+        self._shown = frame
+        if self.selected is not None and self.selected in frame.agents.ids:
+            is_visible = self.selected in visible_part(frame, self.overlays).agents.ids
+            self.selected = self.selected if is_visible else None
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         super().on_mouse_press(x, y, button, modifiers)
@@ -80,9 +104,10 @@ class Playback(Screen):
 
     def clicked(self, button: int) -> None:
         """Select the agent under the pointer, or nobody."""
-        gaps = np.abs(self._shown.agents.at - self.pointer) - self._shown.radii
+        frame = visible_part(self._shown, self.overlays)
+        gaps = np.abs(frame.agents.at - self.pointer) - frame.radii
         is_hit = gaps.min(initial=np.inf) <= _PICK_PIXELS / self.camera.zoom
-        self.selected = int(self._shown.agents.ids[gaps.argmin()]) if is_hit else None
+        self.selected = int(frame.agents.ids[gaps.argmin()]) if is_hit else None
 
     def draw_timeline(self, share: float, filled: float) -> None:
         """Draw the knob `share` of the way along, and colour the bar as far as `filled`."""
@@ -93,6 +118,22 @@ class Playback(Screen):
             painter.lines([start], [start + span], palette.WALL, 4)
             painter.lines([start], [start + span * filled], palette.SKY, 4)
             painter.discs([start + span * share], 7.0, palette.TEXT)
+
+    def _toggle(self, overlay: str) -> None:
+        self.overlays ^= {overlay}
+
+    def _show_next_field(self) -> None:
+        names = [field.name for field in self._shown[FIELDS]]
+        last = max((place for place, it in enumerate(names) if it in self.overlays), default=-1)
+        self.overlays = self.overlays.difference(names).union(names[last + 1 :][:1])
+
+    def _show_next_fog(self) -> None:
+        if fog := shown_fog(self._shown, self.overlays):
+            names = [*dict.fromkeys(FOG_OF + each.name for each in self._shown[FOGS]), NO_FOG]
+            following = names[names.index(FOG_OF + fog.name) + 1]
+            self.overlays = self.overlays.difference(names) | {following}
+        else:
+            self.overlays = {it for it in self.overlays - {NO_FOG} if not it.startswith(FOG_OF)}
 
     def _scrub_to_pixel(self, x: float) -> None:
         share = (x - _TIMELINE_MARGIN) / max(self.camera.width - 2 * _TIMELINE_MARGIN, 1)
@@ -107,7 +148,9 @@ class Replayer(Playback):
 
     def __init__(self, recording: FrameReader, overlays: Overlays) -> None:
         title = f"Footfall: {recording.scenario}"
-        super().__init__(title, recording.level.bounds, overlays, RECORDED_OVERLAYS)
+        super().__init__(
+            title, recording.level.bounds, overlays, set(Overlay) - UNRECORDED_OVERLAYS
+        )
         self.recording, self._renderer = recording, FrameRenderer(recording)
         self.position = 0.0  # in ticks
         self._shown = recording.frame_at(0)
@@ -135,7 +178,7 @@ class Replayer(Playback):
     def paint(self) -> None:
         tick, recording = math.ceil(self.position), self.recording
         before = recording.frame_at(max(tick - 1, 0))
-        self._shown = shown = recording.frame_at(tick).between(before, 1 + self.position - tick)
+        self.present(shown := recording.frame_at(tick).between(before, 1 + self.position - tick))
         self._renderer.draw(self.painter, shown, self.overlays, self.selected)
         for index in np.flatnonzero(shown.agents.ids == self.selected):
             entity, at = int(shown.agents.ids[index]), shown.agents.at[index]

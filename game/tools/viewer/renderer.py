@@ -1,7 +1,7 @@
 """Draws a frame, in a window or into a picture. Replays and rendered files come through here."""
 
 from collections.abc import Collection, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,23 +14,27 @@ from pyglet.image.buffer import Framebuffer, Renderbuffer
 from shapely import affinity
 
 from footfall.components.flows import FLOW_LABELS, FlowLabel
+from footfall.components.light import AMBIENT
 from footfall.components.looks import APPEARANCES, MARKS, Mark, rgba
-from footfall.components.records import as_points
+from footfall.components.records import Array, as_points
 from footfall.components.services import SERVICE_LABELS, ServiceLabel
 from footfall.components.travel import STATUSES, Status
 from footfall.game.levels.level import artwork_of
-from footfall.game.overlay_names import Overlay, Overlays
+from footfall.game.overlay_names import NO_DARK, Overlay, Overlays
 from footfall.game.recording.frames import Frame, Sprites
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.game.tools.viewer.drawing.fog import FogView, shown_fog, visible_part
+from footfall.game.tools.viewer.drawing.lights import draw_light
 from footfall.game.tools.viewer.drawing.looks import colours_of, draw_images, draw_labels
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.drawing.things import ThingLayers
 from footfall.game.tools.viewer.overlays import live
+from footfall.game.tools.viewer.overlays.fields import draw_fields, draw_keys
 from footfall.game.world import World
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.flows.sites import AREA, LINES, site_of
@@ -63,38 +67,71 @@ class FrameRenderer:
             self.live = live.LiveOverlays(source, is_still)
         self._scenery = Scenery(self.level, self._art)
 
-    def draw(self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None) -> None:
-        """Draw the level, the overlays and all that the frame holds. `selected` is an entity."""
+    def draw(self, painter: Painter, whole: Frame, shown: Overlays, selected: int | None) -> None:
+        """Draw the level, the overlays and all that a frame holds. `selected` is an entity."""
+        fog = FogView(grid) if (grid := shown_fog(whole, shown)) else None
+        frame, is_dark = visible_part(whole, shown), bool(whole[AMBIENT]) and NO_DARK not in shown
+        things = ThingLayers(painter, frame, self.sprites, fog)
+        # Overlays go as low as they can without being dimmed.
+        draw_overlays = partial(self._draw_overlays, painter, frame, shown, selected)
         self._scenery.show(frame.built)
         self._scenery.draw_ground(painter)
+        if not (fog or is_dark):
+            draw_overlays()
+        self._draw_fixtures(painter, frame)
+        things.draw_below_agents()
+        if fog:
+            fog.draw(painter)
+        if fog and not is_dark:
+            draw_overlays()
+        _draw_agents(painter, frame, self.sprites, selected)
+        things.draw_above_agents()
+        if is_dark:
+            draw_light(painter, whole, *self._blockers(frame), fog)
+            draw_overlays()
+        things.draw_labels()
+        self._draw_notes(painter, frame, shown, selected)
+
+    def _draw_overlays(
+        self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None
+    ) -> None:
+        draw_fields(painter, frame, shown)
         if Overlay.DENSITY in shown:
             live.draw_density(painter, frame)
         if Overlay.VISION in shown:
-            a, b = self._scenery.blockers(frame.doors)
-            crates = _crate_figure(frame, frame.clear_crates)
-            live.draw_cones(painter, frame, np.r_[a, crates.a], np.r_[b, crates.b])
+            live.draw_cones(painter, frame, *self._blockers(frame))
         if self.live:
             self.live.draw_below(painter, frame, shown, selected)
         elif Overlay.PATHS in shown and isinstance(self._source, FrameReader):
             live.draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
+
+    def _draw_fixtures(self, painter: Painter, frame: Frame) -> None:
+        """Draw what stands on the ground, and the marks that are painted on it."""
         self._scenery.draw_walls(painter, frame.doors)
         _draw_flow_sites(painter, frame[FLOW_LABELS])
         _draw_services(painter, frame[SERVICE_LABELS])
         if frame.crate_shapes:
             painter.figure(_crate_figure(frame), palette.CRATE, palette.ORANGE)
         _draw_marks_below(painter, frame[MARKS])
-        things = ThingLayers(painter, frame, self.sprites)
-        things.draw_below_agents()
-        _draw_agents(painter, frame, self.sprites, selected)
-        things.draw_above_agents()
-        things.draw_labels()
+
+    def _draw_notes(
+        self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None
+    ) -> None:
+        """Draw what goes over everything: labels, counts, marks and keys."""
         tops = frame.agents.at + 1j * frame.radii
         draw_labels(painter, frame[APPEARANCES], tops, frame.agents.ids, frame.names)
         _draw_flow_counts(painter, frame[FLOW_LABELS])
         _draw_service_counts(painter, frame[SERVICE_LABELS])
         _draw_marks_above(painter, frame[MARKS])
+        draw_keys(painter, frame, shown)
         if self.live:
             self.live.draw_above(painter, shown, selected)
+
+    def _blockers(self, frame: Frame) -> tuple[Array, Array]:
+        """The ends of the edges that stop sight."""
+        a, b = self._scenery.blockers(frame.doors)
+        crates = _crate_figure(frame, frame.clear_crates)
+        return np.r_[a, crates.a], np.r_[b, crates.b]
 
 
 def _crate_figure(frame: Frame, but_for: Collection[int] = ()) -> Figure:

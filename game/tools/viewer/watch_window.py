@@ -13,7 +13,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.input import InputState
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.input import CLICKS, DRAGS, RIGHT_CLICKS, claims_of
-from footfall.game.overlay_names import FRAME_OVERLAYS, Overlay, Overlays
+from footfall.game.overlay_names import LIVE_OVERLAYS, Overlay, Overlays, unknown_overlay
 from footfall.game.recording.frames import frame_of
 from footfall.game.runner.finding import importing_afresh
 from footfall.game.runner.runs import Run
@@ -53,6 +53,7 @@ class Watcher(Playback):
         self.shows_systems, self.message = False, panels.TimedMessage()
         self._systems: tuple[float, list[Row]] = 0.0, []
         self._arrows: list[int] = []
+        self._added_overlays: dict[str, None] = {}  # by any frame that has been shown
         if restart is not None:
             self.bind("R", "reread the script and restart", self.restart, key.R)
         next_step, last_step = partial(self._step_astar, 1), partial(self._step_astar, -1)
@@ -74,7 +75,7 @@ class Watcher(Playback):
     def is_seeking(self) -> bool:
         """Whether the run must be brought to this tick: a cached frame does not serve for all."""
         history, steers = self.history, bool(self._arrows) and not self.is_paused
-        needs_more = steers or self.selected is not None or not self.overlays <= FRAME_OVERLAYS
+        needs_more = steers or self.selected is not None or bool(self.overlays & LIVE_OVERLAYS)
         return history.must_catch_up or (needs_more and history.can_rewind and not history.is_live)
 
     def show(self) -> None:
@@ -133,7 +134,7 @@ class Watcher(Playback):
         now = frame_of(self.run.world) if history.is_live else history.frames.get(history.tick)
         if now is not None:
             before = history.frames.get(history.tick - 1) or now
-            self._shown = now.between(before, self._tick_share)
+            self.present(now.between(before, self._tick_share))
         if history.is_live and not self._live.is_for(self.run.world):
             self._live = LiveOverlays(self.run.world)
         self._renderer.live = self._live if history.is_live else None
@@ -297,7 +298,14 @@ class Watcher(Playback):
             self.message.say("\n".join(problems[self._shown_problems :]))
             self._shown_problems = len(problems)
         message = self.message.text.splitlines()[-_MESSAGE_LINES:]
-        return [*panels.problems_in(self.history), *self._search_hints(), *message]
+        hints = *self._overlay_hints(), *self._search_hints()
+        return [*panels.problems_in(self.history), *hints, *message]
+
+    def _overlay_hints(self) -> list[str]:
+        """A script may add a field at any tick, so a name that is unknown can only be noted."""
+        self._added_overlays |= dict.fromkeys(self._shown.added_overlays)
+        error = unknown_overlay(sorted(self.overlays), self._added_overlays)
+        return [str(error)] if error and self.history.furthest > self.history.first else []
 
     def _search_hints(self) -> list[str]:
         if Overlay.SEARCH not in self.overlays:

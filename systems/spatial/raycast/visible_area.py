@@ -12,13 +12,20 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 import shapely
 
-from footfall.components.records import NOBODY, POINT, Array, Points, Record, as_pairs, record
+from footfall.components.records import NOBODY, POINT, Array, Ints, Points, Record, as_pairs, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import circle_round, rows_along
 from footfall.systems.spatial.hashing import SpatialHash, entries_along
 from footfall.systems.spatial.outlines import polygons_of
 from footfall.systems.spatial.space import Space
-from footfall.systems.spatial.vectors import cross, length, offset_from_segment, square, unit
+from footfall.systems.spatial.vectors import (
+    cross,
+    length,
+    offset_from_box,
+    offset_from_segment,
+    square,
+    unit,
+)
 from footfall.systems.spatial.visibility import (
     Occluders,
     faces,
@@ -38,7 +45,6 @@ _SECTORS = 4
 _CIRCLE_SIDES = 256  # which lie within 0.008% of the range
 _SLIVER = 1e-6  # radians; a span this narrow is the rounding error between two edges that meet
 _SAME_POINT = 1e-6  # m
-_NARROWEST = 0.05  # degrees, so that a side of the horizon is no sliver
 _FIRST_ROOM = 512
 
 
@@ -69,16 +75,24 @@ def visible_area(space: Space, point: complex, reach: float) -> shapely.Polygon:
     return max(parts, key=shapely.area, default=shapely.Polygon())
 
 
-def visible_rim(a: Array, b: Array, reach: float, fov: float, sides: int) -> Array:
-    """The rim of what is seen from 0, looking along +x, past edges ab that may face either way.
+def visible_fans(a: Array, b: Array, eyes: Array, horizons: Array) -> tuple[Array, Array]:
+    """What each eye sees past edges ab, which may face either way, as triangles that meet at it.
 
-    Where nothing is in the way, it follows an arc with about so many sides.
+    `horizons` has a row for each, as `rim_within` takes. Returns the corners, and each one's eye.
     """
-    is_near = np.abs(a + b) / 2 <= reach + np.abs(b - a) / 2
-    a, b, edges = a[is_near], b[is_near], np.empty(np.count_nonzero(is_near), _EDGE)
-    is_turned = (a.conjugate() * b).imag < 0.0
-    edges["a"], edges["b"] = np.where(is_turned, b, a), np.where(is_turned, a, b)
-    return rim_within(max(reach, _SAME_POINT) * _arc(max(fov, _NARROWEST), sides), edges)
+    edges, near = np.empty((2, len(a)), _EDGE)
+    edges["a"], edges["b"], room = a, b, _FIRST_ROOM + horizons.shape[1]
+    views, total = (
+        (np.ascontiguousarray(eyes), np.ascontiguousarray(horizons)),
+        _FIRST_ROOM * len(eyes),
+    )
+    while True:
+        rim, (spans, spare) = np.empty(2 * room, POINT), np.empty((2, room), _SPAN)
+        fans, counts = np.empty(total, POINT), np.zeros(len(eyes), np.int64)
+        if not _trace_fans(*views, edges, near, spans, spare, rim, fans, counts):
+            room *= 4
+        elif (total := int(counts.sum())) <= len(fans):
+            return fans[:total], np.arange(len(eyes)).repeat(counts)
 
 
 def edges_in_view(occluders: Occluders, view: Viewpoint) -> tuple[Array, bool]:
@@ -154,7 +168,44 @@ def _add_edge(view: Viewpoint, a: complex, b: complex, out: Array, count: int) -
 
 
 @entry
+def _trace_fans(
+    eyes: Points,
+    horizons: Annotated[Array, POINT, 2],
+    edges: _Edges,
+    near: _Edges,
+    spans: _Spans,
+    spare: _Spans,
+    rim: Points,
+    fans: Points,
+    counts: Ints,
+) -> bool:
+    """Fill `fans` as far as it has room, and count corners. False if the scratch is too short."""
+    total = 0
+    for index in range(len(eyes)):
+        eye, horizon, count = eyes[index], horizons[index], 0
+        view = Viewpoint(eye, eye, length(horizon[0]))
+        for edge in edges:
+            a, b = edge.a - eye, edge.b - eye
+            if square(offset_from_box(a, b)) <= view.reach * view.reach:
+                count = _add_edge(view, b, a, near, _add_edge(view, a, b, near, count))
+        corners = _rim_past(horizon, near[:count], spans, spare, rim)
+        if corners == NOBODY:
+            return False
+        for corner in range(1, corners):
+            if total + 3 <= len(fans):
+                fans[total], fans[total + 1] = eye, eye + rim[corner - 1]
+                fans[total + 2] = eye + rim[corner]
+            total, counts[index] = total + 3, counts[index] + 3
+    return True
+
+
+@entry
 def _trace_rim(horizon: Points, edges: _Edges, spans: _Spans, spare: _Spans, rim: Points) -> int:
+    return _rim_past(horizon, edges, spans, spare, rim)
+
+
+@kernel
+def _rim_past(horizon: Array, edges: Array, spans: Array, spare: Array, rim: Array) -> int:
     """Fill `rim`, and return its length; or NOBODY if some array is too short."""
     steps, corners, latest = (len(horizon) - 1) // _SECTORS, 0, NOBODY
     for first in range(0, len(horizon) - 1, steps):

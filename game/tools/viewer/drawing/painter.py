@@ -22,6 +22,7 @@ from shapely.geometry.base import BaseGeometry
 from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.game.tools.viewer.drawing import palette, shaders
 from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.game.tools.viewer.drawing.light_map import LightMap
 from footfall.game.tools.viewer.drawing.palette import Colour
 from footfall.game.tools.viewer.drawing.text import Row, render_text
 from footfall.systems.spatial.cell_grid import Box
@@ -38,6 +39,7 @@ _LEAST_RADIUS, _LEAST_DIAMOND = 1.5, 2.0
 _LARGEST_TINY_DOT = 2
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
 _KEPT_TEXTURES = 8
+_DARKEST = 0.3  # of its brightness, that what has no light keeps, so that it can still be made out
 
 
 class Figure:
@@ -86,6 +88,7 @@ class Painter:
         gl.glGenVertexArrays(1, self._layout)
         gl.glGenBuffers(1, self._buffer)
         gl.glGenTextures(1, self._texture)
+        self._light_map = LightMap()
         self._textures: dict[tuple[int, ...], tuple[Sequence[Image], gl.GLuint]] = {}
         # Without this, `gl_PointCoord` is undefined in a compatibility context, as pyglet makes on
         # Windows, and in some drivers' core contexts. The rest call it an error, and need nothing.
@@ -98,7 +101,7 @@ class Painter:
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
-        _set_source_blend(gl.GL_SRC_ALPHA)
+        _set_blend()
 
     @contextmanager
     def in_pixels(self) -> Iterator[None]:
@@ -153,12 +156,11 @@ class Painter:
         if not self._bind_kept(gl.GL_TEXTURE_2D_ARRAY, images):  # each is a square layer of it
             pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
             _upload(gl.GL_TEXTURE_2D_ARRAY, pixels, gl.GL_NEAREST_MIPMAP_NEAREST)
-        _set_source_blend(gl.GL_ONE)
-        if data[:, 2].max() > _LARGEST_DOT:
-            self._draw(shaders.SPRITE, data, side=side)
-        else:
-            self._draw(shaders.SPRITE_DOT, data, gl.GL_POINTS, side=side)
-        _set_source_blend(gl.GL_SRC_ALPHA)
+        with _blending(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA):
+            if data[:, 2].max() > _LARGEST_DOT:
+                self._draw(shaders.SPRITE, data, side=side)
+            else:
+                self._draw(shaders.SPRITE_DOT, data, gl.GL_POINTS, side=side)
 
     def lines(
         self, starts: Points, ends: Points, colours: Colours, width: float = 1.0, dash: float = 0.0
@@ -201,6 +203,28 @@ class Painter:
         gl.glStencilOp(gl.GL_ZERO, gl.GL_ZERO, gl.GL_ZERO)
         self._cover((left - 1, bottom - 1, right + 1, top + 1), colour)
         gl.glDisable(gl.GL_STENCIL_TEST)
+
+    def triangles(self, corners: Array, colour: Colour) -> None:
+        """Paint each triangle, so that where they overlap the colour builds up."""
+        pixels = self._to_pixels(corners).astype(np.float32)
+        self._draw(shaders.FLAT, pixels, gl.GL_TRIANGLES, colour=colour)
+
+    @contextmanager
+    def lighting(self, ambient: float) -> Iterator[None]:
+        """Within this, draw light. Then all that was drawn before is lit by that and `ambient`."""
+        with self._light_map.drawn_afresh():
+            yield
+        width, height = self.camera.width, self.camera.height
+        screen = np.array([[-width, -height, width, height]], np.float32) / 2
+        with _blending(gl.GL_ONE, gl.GL_SRC_ALPHA):
+            style = {"darkest": _DARKEST, "warmth": palette.LAMPLIGHT}
+            self._draw(shaders.DARKNESS, screen, _QUADS, ambient=ambient, **style)
+
+    def glows(self, corners: Array, offsets: Array) -> None:
+        """Add light to triangles, given each corner's offset from its light, in ranges."""
+        data = np.hstack([self._to_pixels(corners), as_pairs(offsets)]).astype(np.float32)
+        with _blending(gl.GL_ONE, gl.GL_ONE):
+            self._draw(shaders.GLOW, data, gl.GL_TRIANGLES)
 
     def rectangle(self, box: Box, colour: Colour) -> None:
         corners = self._to_pixels([complex(*box[:2]), complex(*box[2:])])
@@ -335,8 +359,18 @@ def _viewport_size() -> list[int]:
     return viewport[2:]
 
 
-def _set_source_blend(weight: int) -> None:
-    gl.glBlendFuncSeparate(weight, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+def _set_blend(source: int = gl.GL_SRC_ALPHA, beneath: int = gl.GL_ONE_MINUS_SRC_ALPHA) -> None:
+    gl.glBlendFuncSeparate(source, beneath, gl.GL_ZERO, gl.GL_ONE)
+
+
+@contextmanager
+def _blending(source: int, beneath: int) -> Iterator[None]:
+    """Within this, what is drawn and what is beneath it are added with these weights."""
+    _set_blend(source, beneath)
+    try:
+        yield
+    finally:
+        _set_blend()
 
 
 def _compile(source: str) -> ShaderProgram:

@@ -108,16 +108,42 @@ void main() { gl_Position = on_screen(point); }
 uniform vec4 colour; out vec4 pixel;
 void main() { pixel = colour; }"""
 
-IMAGE = """
+_STRETCHED = """
 layout(location = 0) in vec4 box;
 out vec2 spot;
 void main() {
     spot = quad_corner() * 0.5 + 0.5;
     gl_Position = on_screen(mix(box.xy, box.zw, spot));
-}
+}"""
+IMAGE = (
+    _STRETCHED
+    + """
 // fragment
 uniform sampler2D picture; in vec2 spot; out vec4 pixel;
 void main() { pixel = texture(picture, spot); }"""
+)
+
+# What a light adds, as `Light` says.
+GLOW = """
+layout(location = 0) in vec4 corner;  // and its offset from the light, in ranges
+out vec2 offset;
+void main() { offset = corner.zw; gl_Position = on_screen(corner.xy); }
+// fragment
+in vec2 offset; out vec4 pixel;
+void main() { pixel = vec4(vec3(max(1.0 - dot(offset, offset), 0.0)), 1.0); }"""
+
+# Its colour is added to the picture, which is multiplied by its alpha.
+DARKNESS = (
+    _STRETCHED
+    + """
+// fragment
+uniform sampler2D lights; uniform float ambient; uniform float darkest; uniform vec4 warmth;
+in vec2 spot; out vec4 pixel;
+void main() {
+    float added = min(texture(lights, spot).r, 1.0 - ambient);
+    pixel = vec4(warmth.rgb * added, mix(darkest, 1.0, ambient + added));
+}"""
+)
 
 _SPRITE_SHADING = """
 // fragment

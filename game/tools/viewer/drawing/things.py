@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from footfall.components.fields import FogCell
 from footfall.components.frame_parts import Records
 from footfall.components.looks import THINGS
 from footfall.components.records import POINT, Array
 from footfall.game.recording.frames import Frame, Sprites
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.fog import FogView
 from footfall.game.tools.viewer.drawing.looks import colours_of, draw_images, draw_labels
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import Colour
@@ -23,8 +25,10 @@ _MARGIN = 1.0  # m beyond the picture, from where a thing may still reach into i
 class ThingLayers:
     """The things of one frame that are in view, in the layers that they are drawn in."""
 
-    def __init__(self, painter: Painter, frame: Frame, sprites: Sprites) -> None:
-        self._painter, self._frame, self._sprites = painter, frame, sprites
+    def __init__(
+        self, painter: Painter, frame: Frame, sprites: Sprites, fog: FogView | None
+    ) -> None:
+        self._painter, self._frame, self._sprites, self._fog = painter, frame, sprites, fog
         table, self._strings = frame.placed(THINGS)
         camera, at = painter.camera, table["at"] - painter.camera.centre
         beyond = np.maximum(
@@ -32,6 +36,8 @@ class ThingLayers:
             np.abs(at.imag) - camera.height / camera.zoom / 2,
         )
         is_seen = beyond <= table["radius"] + _MARGIN
+        if fog:
+            is_seen &= _shown_through(fog, table)
         is_carried, is_shot = table["is_carried"], table["is_shot"] & ~table["is_carried"]
         self._lying, self._carried, self._shots = (
             table.compress(is_seen & it) for it in (~(is_carried | is_shot), is_carried, is_shot)
@@ -52,9 +58,11 @@ class ThingLayers:
         below = -1j * (2 * _IMAGE_RADIUS + _LABEL_HEIGHT / self._painter.camera.zoom)
         above = 1j * _IMAGE_RADIUS
         for table, offset in ((self._lying, above), (self._carried, below), (self._shots, above)):
-            if table["label"].any():
-                looks = Records(table, self._strings)
-                draw_labels(self._painter, looks, table["at"] + offset, table["entity"], {})
+            some = table.compress(table["label"] != 0)
+            if self._fog and table is self._lying:
+                some = some.compress(self._fog.covers(some["at"]))
+            looks = Records(some, self._strings)
+            draw_labels(self._painter, looks, some["at"] + offset, some["entity"], {})
 
     def _draw_upright(self, table: Array, scale: float) -> None:
         if count := len(table):
@@ -81,6 +89,16 @@ class ThingLayers:
         tails, is_thin = at - headings[plain] * lengths, radii * zoom < width
         painter.lines(tails[is_thin], at[is_thin], colours[is_thin], width)
         painter.discs(at[radii > 0], radii[radii > 0], colours[radii > 0])
+
+
+def _shown_through(fog: FogView, table: Array) -> Array:
+    """A mask of the things that a team knows of. Those at rest show on any ground that it has seen.
+
+    What a hidden agent carries has gone with that.
+    """
+    is_known = fog.covers(table["at"], FogCell.EVER) & (table["step"] == 0) & ~table["is_shot"]
+    is_own = table["is_carried"] | (table["team"] == fog.team)
+    return np.asarray(is_known | is_own | fog.covers(table["at"]))
 
 
 def _colours(looks: Records, usual: Colour) -> Array:

@@ -6,13 +6,13 @@ import numpy as np
 
 from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.cells import cells_in_view
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.systems.navigation.graphs.model import Graph, GridGraph, Network
-from footfall.systems.spatial.cell_grid import Box, CellGrid, column_of, inside, row_of
+from footfall.systems.spatial.cell_grid import CellGrid, inside
 
 _MOST_EDGES = 60_000
-_MOST_TEXELS = 2048  # across a picture of cells
 _LEAST_BORDERED_CELL = 5  # pixels; smaller cells get no lines between them
 
 
@@ -61,18 +61,6 @@ def _draw_cells(painter: Painter, grid: GridGraph, by_area: bool) -> None:
     painter.image(255 * colours, box)
     if not by_area:
         draw_borders(painter, grid.frame, faded(palette.BACKDROP, 0.5))
-
-
-def cells_in_view(painter: Painter, frame: CellGrid) -> tuple[Array, Box]:
-    """The numbers of the cells on screen, thinned if there are too many, and the box they fill."""
-    left, bottom, right, top = painter.camera.box
-    columns = np.arange(column_of(frame, left), column_of(frame, right) + 1)
-    rows = np.arange(row_of(frame, bottom), row_of(frame, top) + 1)
-    low = frame.origin + complex(columns[0], rows[0]) * frame.cell
-    high = low + complex(len(columns), len(rows)) * frame.cell
-    stride = 1 + 2 * max(len(columns), len(rows)) // _MOST_TEXELS
-    cells = rows[::stride, None] * frame.columns + columns[::stride]
-    return cells, (low.real, low.imag, high.real, high.imag)
 
 
 def cell_centres(frame: CellGrid, cells: Array) -> Array:

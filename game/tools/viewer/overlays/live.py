@@ -11,9 +11,10 @@ from footfall.components.travel import ROUTES
 from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.cells import cells_in_view, tinted
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
-from footfall.game.tools.viewer.overlays.graphs import cells_in_view, draw_borders, draw_graph
+from footfall.game.tools.viewer.overlays.graphs import draw_borders, draw_graph
 from footfall.game.tools.viewer.overlays.search_overlay import AStarOverlay, SearchOverlay
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
@@ -24,7 +25,7 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
-from footfall.systems.spatial.raycast.visible_area import visible_rim
+from footfall.systems.spatial.raycast.visible_area import visible_fans
 
 _USUAL_RADIUS = 0.3  # m, for a world with no agents
 _MOST_RANKS = 40
@@ -34,7 +35,8 @@ _DENSITY_CELLS = 100_000
 _FULL_DENSITY = 3.0  # agents to a square metre, at the top of the scale
 _BLUR = np.array([1, 4, 6, 4, 1]) / 16
 _MOST_CONES = 40  # the nearest to the middle of the screen
-_RAYS = 48
+_SIDES = 48  # of a cone's arc
+_NARROWEST_CONE, _SHORTEST_CONE = 0.05, 1e-6  # degrees and m, so that no side is a sliver
 
 
 class LiveOverlays:
@@ -58,7 +60,9 @@ class LiveOverlays:
     ) -> None:
         """Draw what goes under walls and agents: the hash, areas, graph, search and routes."""
         world = self.world
-        rows, row = world.agents.everyone().rows, world.agents.row_of.get(selected or 0)
+        (rows, entities, _), row = world.agents.everyone(), world.agents.row_of.get(selected or 0)
+        if len(rows) > len(frame.radii):  # fog hides the rest
+            rows = rows[np.searchsorted(entities, frame.agents.ids)]
         radii = frame.radii if row is None else frame.radii[rows == row]
         radius = float(radii[0]) if len(radii) else _USUAL_RADIUS
         rule = PLAIN if row is None else world.space.rule_at(row)
@@ -120,7 +124,7 @@ class LiveOverlays:
         walls = self.world.space.walls
         cells, box = cells_in_view(painter, walls.frame)
         counts = walls.starts[BY_ROW, cells + 1] - walls.starts[BY_ROW, cells]
-        painter.image(_tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
+        painter.image(tinted(palette.BLUE, np.minimum(counts / 10, 0.6)), box)
         draw_borders(painter, walls.frame, faded(palette.BLUE, 0.35))
 
     def _draw_queue(self, painter: Painter) -> None:
@@ -153,16 +157,9 @@ def draw_density(painter: Painter, frame: Frame) -> None:
     for axis in (0, 1):
         density = sum(share * np.roll(density, i - 2, axis) for i, share in enumerate(_BLUR))
     heat = np.minimum(density / _FULL_DENSITY, 1)[..., None]
-    cool = _tinted(palette.VERMILION, heat[..., 0] ** 0.6)
+    cool = tinted(palette.VERMILION, heat[..., 0] ** 0.6)
     pixels = (1 - heat) * cool + heat * 255 * np.array(palette.YELLOW)
     painter.image(pixels, (low.real, low.imag, high.real, high.imag), smooth=True)
-
-
-def _tinted(colour: Colour, alphas: Array) -> Array:
-    """RGBA pixels of one colour, with these opacities."""
-    pixels = np.empty((*alphas.shape, 4))
-    pixels[..., :3], pixels[..., 3] = colour[:3], alphas
-    return 255 * pixels
 
 
 def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> None:
@@ -183,9 +180,8 @@ def draw_cones(painter: Painter, frame: Frame, a: Array, b: Array) -> None:
     """`a` and `b` are the ends of the edges that stop sight."""
     eyes, at = frame[APPEARANCES].table, frame.agents.at
     seeing = np.flatnonzero(eyes["fov"])
-    for index in seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]:
-        eye, facing = at[index], frame.facings[index]
-        cone = float(eyes["range"][index]), float(eyes["fov"][index])
-        rim = eye + facing * visible_rim((a - eye) / facing, (b - eye) / facing, *cone, _RAYS)
-        fan = np.column_stack([np.full(len(rim) - 1, eye), rim[:-1], rim[1:]])
-        painter.fill(fan.ravel(), palette.faded(palette.YELLOW, 0.11))
+    seeing = seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]
+    widths = np.radians(np.maximum(eyes["fov"][seeing], _NARROWEST_CONE), dtype=float)
+    aheads = frame.facings[seeing] * np.maximum(eyes["range"][seeing], _SHORTEST_CONE)
+    horizons = aheads[:, None] * np.exp(1j * widths[:, None] * np.linspace(-0.5, 0.5, _SIDES + 1))
+    painter.triangles(visible_fans(a, b, at[seeing], horizons)[0], faded(palette.YELLOW, 0.11))

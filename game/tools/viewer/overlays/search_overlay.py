@@ -8,10 +8,11 @@ from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, POINT, Array
 from footfall.components.travel import ORDERS, PATH_REQUESTS, ROUTES, WAYPOINT
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.cells import cells_in_view
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.text import Row
-from footfall.game.tools.viewer.overlays.graphs import cell_centres, cells_in_view, draw_borders
+from footfall.game.tools.viewer.overlays.graphs import cell_centres, draw_borders
 from footfall.game.tools.viewer.overlays.plain_astar import PlainAStar, Visit
 from footfall.game.world import World
 from footfall.systems.navigation.graphs.cache import GraphCache
