@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from footfall.components import Look
+from footfall.components import Light, Look, Team
 from footfall.game import Level, Simulation
 from footfall.game.recording.frames import frame_of
 from footfall.game.simulation import world_of
@@ -21,7 +21,7 @@ def two_ticks(*kit):
     return sim, before
 
 
-def drawer(canvas, sim, before):
+def drawer(canvas, sim, before, overlays=()):
     from pyglet import gl
 
     from footfall.game.tools.viewer.renderer import FrameRenderer
@@ -31,7 +31,10 @@ def drawer(canvas, sim, before):
     def draw():
         canvas.painter.clear()
         renderer.draw(
-            canvas.painter, frame_of(world_of(sim)).between(before, np.random.random()), [], None
+            canvas.painter,
+            frame_of(world_of(sim)).between(before, np.random.random()),
+            overlays,
+            None,
         )
         gl.glFinish()
 
@@ -82,3 +85,33 @@ def sprites():
             mine, base = race(drawer(canvas, sim, before), drawer(canvas, *discs), rounds=25)
             figure = f"{1000 * mine:.1f} ms against {1000 * base:.1f} ms, {mine / base:.2f}×"
             report(f"{max(0.6 * zoom, 3):.0f} pixels across", figure, "2×", mine <= 2 * base)
+
+
+@benchmark
+def drawing_things():
+    """What things, shots, a field, fog and light add to a frame of those 10,000."""
+    display.prepare(window=False)
+    from footfall.game.tools.viewer.renderer import Canvas
+
+    def spots(sim, count):
+        return sim.rng.uniform(0, 200, (count, 2))
+
+    def light_up(sim):
+        sim.place_many(spots(sim, 50), Light(range=15))
+        sim.ambient = 0.1
+
+    for what, add in (
+        ("100,000 things", lambda sim: sim.place_many(spots(sim, 100_000))),
+        ("10,000 shots", lambda sim: sim.shoot(sim.group(), spots(sim, 10_000) / 200)),
+        ("a field of 160,000 cells", lambda sim: sim.add_field("heat").add(spots(sim, 9999))),
+        ("fog", lambda sim: sim.add_fog("blue")),
+        ("50 lights", light_up),
+    ):
+        sim, before = two_ticks(Team("blue"))
+        with Canvas(sim.level.bounds, 760) as canvas:
+            (base,) = race(drawer(canvas, sim, before), rounds=10)
+            add(sim)
+            before = frame_of(world_of(sim))
+            sim.step()
+            (mine,) = race(drawer(canvas, sim, before, ["heat"]), rounds=10)
+        report(what, f"adds {1000 * (mine - base):.1f} ms to {1000 * base:.1f} ms")

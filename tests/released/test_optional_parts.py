@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from footfall.components.fields import FIELDS, FOGS
 from footfall.components.flows import FLOW_LABELS
-from footfall.components.looks import APPEARANCES, MARKS
+from footfall.components.light import AMBIENT, LIGHTS
+from footfall.components.looks import APPEARANCES, MARKS, THINGS
 from footfall.game import Recording, Simulation
 from footfall.game.recording.reading import FrameReader
 
@@ -46,3 +48,13 @@ def test_a_save_with_a_paused_search_a_flow_field_and_a_formation_goes_on():
     waiting = sim.stats.queued
     sim.step(300)
     assert sim.stats.queued < waiting
+
+
+def test_a_recording_with_things_a_field_fog_and_light():
+    last = FrameReader(HERE / "recording-1-things.rec").frame_at(10)
+    things, strings = last.placed(THINGS)
+    assert things["at"].round(3).tolist() == [1 + 1j, 9 + 6j, 6 + 1j]
+    assert (strings[things["label"][0]], things["is_shot"].tolist()) == ("key", [0, 0, 1])
+    assert (last[AMBIENT], last.placed(LIGHTS).table["range"].tolist()) == ((0.25,), [3])
+    (scent,), (fog,) = last[FIELDS], last[FOGS]
+    assert (scent.high, scent.cells[0, 1], fog.cells[0, [0, -1]].tolist()) == (4, 255, [3, 0])

@@ -14,6 +14,7 @@ from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.writing import Recorder
 from footfall.game.simulation import world_of
+from tests.game.test_damaged_recordings import without_chunk
 
 
 def shown_in(frame):
@@ -170,3 +171,16 @@ def test_a_recording_with_a_wrong_thing_is_refused(tmp_path, monkeypatch, name, 
     sim.place_many([(1, 1), (2, 2)], Look(label="log"))
     with pytest.raises(FootfallError, match="it is damaged: a thing is wrong"):
         Recording(recorded(sim, tmp_path / "a.rec", 2)).tracks()
+
+
+def test_things_come_back_after_a_chunk_that_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(changes, "_SPARE_ROWS", 10)
+    monkeypatch.setattr("footfall.game.recording.writing.CHUNK_TICKS", 5)
+    sim = Simulation(Level(30, 30))
+    sim.place_many(sim.random_points(35), Look(label="log"))
+    sim.spawn((1, 1)).carry(sim.things()[0])
+    file = recorded(sim, tmp_path / "a.rec", 24)
+    file.write_bytes(without_chunk(file.read_bytes(), 1))
+    with pytest.warns(UserWarning, match="ticks 0 to 4 are lost"):
+        reader = FrameReader(file, salvage=True)
+    assert [len(shown_in(reader.frame_at(tick))) for tick in (2, 7, 22)] == [0, 0, 35]
