@@ -7,13 +7,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from shapely import box
 
-from footfall.game import Level, Simulation
+from footfall.game import Level, Simulation, set_up
 from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.writing import Recorder
 from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import display
-from tests.benchmarks.harness import benchmark, report
+from footfall.scenarios.colony import RAIDS, Blueprint
+from tests.benchmarks.harness import benchmark, report, seconds
 
 EDITS = 5000
 
@@ -111,3 +112,16 @@ def drawn_edits():
         still = np.median([cpu_ms(draw) for _ in range(20)])
     report("the first", f"{first:.0f} ms")
     report("after an edit, and with none", f"{np.median(rest):.1f} ms, and {still:.1f} ms")
+
+
+@benchmark
+def colony():
+    """The built-in scenario, until its huts are built and its raids are over, on three seeds."""
+    for seed in range(3):
+        sim, times = set_up("colony", seed=seed), []
+        while len(sim.things(Blueprint)) or sim.metrics["raids"]() < RAIDS:
+            times.append(1000 * seconds(sim.step))
+        pace, late = 1000 * sim.time / sum(times), sum(each > 1000 / 60 for each in times)
+        report(f"seed {seed}: {sim.time:.0f} s", f"{pace:.1f}× real time", "≥ 10×", pace >= 10)
+        figure = f"{max(times):.1f} ms; {late} of {len(times):,} over"
+        report("  its longest tick", figure, "≤ 16.7 ms", not late)

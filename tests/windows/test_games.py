@@ -1,4 +1,4 @@
-"""The three games, played through in a real window."""
+"""The games, played through in a real window."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,7 @@ from footfall.game import Pathfinder
 from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
+from footfall.scenarios import colony
 from tests.scenarios.test_state import score
 
 KEYS = {"d": 1, "w": 1j, "a": -1, "s": -1j}
@@ -176,3 +177,27 @@ def test_the_towers_hold(game):
 def test_a_keep_without_towers_falls():
     result = start("towers").play()
     assert (result.metrics["won"], result.metrics["leaked"]) == (False, 10)
+
+
+def test_a_colony_builds_what_is_marked_and_stands(game):
+    hands, window, sim = game(start("colony", colonists=16, raiders=2, lull=20))
+    hands.press("3")
+    hands.click((22.5, 13.5))
+    window.step()
+    for key, corners in (("1", [(19.5, 13.5), (25.5, 18.5)]), ("2", [(20.5, 14.5), (24.5, 17.5)])):
+        hands.press(key)
+        hands.drag(*corners)
+        window.step()
+    assert len(sim.things(colony.Blueprint)) == 42
+    window.step(750)
+    keep(hands, "colony-building")
+    window.step(4000)
+    assert captions(sim) == "The colony stands!"
+    assert score(sim)["built"] == 42
+    assert (sim.room_at((22, 16)).shape.area, len(sim.room_at((22, 16)).doors)) == (20, 1)
+    keep(hands, "colony-won")
+
+
+def test_a_colony_without_walls_or_guards_falls():
+    result = start("colony", colonists=3, raiders=20, lull=1).play()
+    assert result.metrics["colonists"] == 0
