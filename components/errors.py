@@ -41,6 +41,11 @@ def number(value: Any, name: str, *, least: float = -math.inf, most: float = mat
     return result
 
 
+def amount(value: Any, name: str) -> float:
+    """Return `value` as a float of 0 or more, or raise. Infinity means no limit."""
+    return math.inf if any_float(value, name) == math.inf else number(value, name, least=0)
+
+
 def positive(value: Any, name: str, *, most: float = math.inf) -> float:
     """Return `value` as a finite float above zero, or raise."""
     result = number(value, name, most=most)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from footfall.components.columns import Columns, Field, signature_of
-from footfall.components.errors import FootfallError, any_float, brief, number, positive, whole
+from footfall.components.errors import FootfallError, amount, brief, number, positive, whole
 from footfall.components.records import POINT, bounded
 from footfall.components.tables import column, table
 
@@ -19,13 +19,8 @@ Filter: TypeAlias = str | type
 _capacity = partial(whole, least=1, most=MAX_CAPACITY)
 
 
-def duration(value: Any, name: str) -> float:
-    """Check a number of seconds. Infinity means for good."""
-    return math.inf if any_float(value, name) == math.inf else number(value, name, least=0)
-
-
 def _dark_range(value: Any, name: str) -> float:
-    return math.inf if value is None else duration(value, name)
+    return math.inf if value is None else amount(value, name)
 
 
 class Vision(Columns, is_role=True):
@@ -43,7 +38,7 @@ class Vision(Columns, is_role=True):
     range: Field[float] = Field(float, 10.0, partial(number, least=0))
     fov: Field[float] = Field(float, 360.0, partial(positive, most=360))
     rate: Field[float] = Field(float, None, positive, keyword_only=True)
-    memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
+    memory: Field[float] = Field(float, 60.0, amount, keyword_only=True)
     capacity: Field[int] = Field(int, 64, _capacity, keyword_only=True)
     bodies: Field[bool] = Field(bool, False, keyword_only=True)
     dark_range: Field[float] = Field(float, math.inf, _dark_range, keyword_only=True)
@@ -78,7 +73,7 @@ class Hearing(Columns, is_role=True):
 
     __slots__ = ()
     acuity: Field[float] = Field(float, 1.0, partial(number, least=0))
-    memory: Field[float] = Field(float, 60.0, duration, keyword_only=True)
+    memory: Field[float] = Field(float, 60.0, amount, keyword_only=True)
 
 
 @dataclass(frozen=True)

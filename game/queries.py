@@ -11,10 +11,9 @@ import shapely
 from footfall.components.access import Access, rule_of
 from footfall.components.atomic import atomic_members
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import FootfallError, amount, brief, number
 from footfall.components.level_parts import Wall
 from footfall.components.records import Array
-from footfall.components.senses import duration
 from footfall.components.things import ThingEntity
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
@@ -197,7 +196,7 @@ class Queries:
 
         It is empty from inside a wall or an opaque crate, and from outside the level.
         """
-        eye, reach = read_point(point, "point"), duration(range, "range")
+        eye, reach = read_point(point, "point"), amount(range, "range")
         self._world.refresh()
         return visible_area(self._world.space, eye, reach)
 

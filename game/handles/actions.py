@@ -115,8 +115,7 @@ class Flee(AgentAction):
             anchor,
             self.distance,
         )
-        if isinstance(self.other, Thing) and self.other._world is action.world and self.other.alive:
-            record["other"] = self.other.entity
+        _track_thing(action, self.other)
 
 
 @description
@@ -129,6 +128,7 @@ class Hide(AgentAction):
         threats = [centre_of(each, space) for each in options_of(self.other)]
         record["kind"], record["anchor"], record["distance"] = ActionKind.HIDE, here, self.within
         record["last_threat"] = min(threats, key=lambda threat: square(threat - here))
+        _track_thing(action, self.other)
 
     def _result(self, action: ActionRow) -> Move | None:
         return _last_move(self.me, action)
@@ -143,6 +143,12 @@ class SearchAround(AgentAction):
         action.record["kind"], action.record["distance"] = ActionKind.SEARCH, self.radius
         self.me.go_to(self.place, partial=True)
         action.wait_for_move()
+
+
+def _track_thing(action: ActionRow, place: Any) -> None:
+    """Make a place the row's `other`, if it is a thing."""
+    if isinstance(place, Thing) and place._world is action.world and place.alive:
+        action.record["other"] = place.entity
 
 
 def _last_move(me: BaseAgent, action: ActionRow) -> Move | None:

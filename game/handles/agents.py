@@ -10,8 +10,7 @@ import numpy as np
 
 from footfall.components import Hearing, Vision
 from footfall.components.atomic import atomic_members
-from footfall.components.errors import FootfallError, brief, number, positive
-from footfall.components.senses import duration
+from footfall.components.errors import FootfallError, amount, brief, number, positive
 from footfall.components.things import SHOTS
 from footfall.game.handles import actions, conditions
 from footfall.game.handles.base_agent import BaseAgent
@@ -189,11 +188,11 @@ class Agent(BaseAgent):
         It gives the `Move`, or None if there is no such spot. One that is hidden already stays.
         """
         centre_of(threat, self._world.space)
-        if isinstance(threat, BaseAgent):
-            check_agent(self._world, threat)
+        if isinstance(threat, BaseAgent | Thing):
+            check_world(self._world, threat)
         if threat is self:
             raise FootfallError(f"{self.name} cannot hide from itself")
-        return actions.Hide(self, threat, duration(within, "within"))
+        return actions.Hide(self, threat, amount(within, "within"))
 
     @must_be_awaited
     def follow(self, leader: Self, distance: float = 1.0) -> Action:

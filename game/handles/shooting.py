@@ -8,9 +8,8 @@ import numpy as np
 from footfall.components import Team, Velocity
 from footfall.components.body import MAX_SPEED, Body, bodies_of
 from footfall.components.columns import Field
-from footfall.components.errors import FootfallError, brief
+from footfall.components.errors import FootfallError, amount, brief
 from footfall.components.records import Array
-from footfall.components.senses import duration
 from footfall.components.teams import NO_TEAM, TEAM_NUMBERS, team_number
 from footfall.components.things import SHOTS, ThingEntity, velocities_of
 from footfall.game.handles.entities import HandleCache, belongs_to, is_agent, row_in
@@ -32,7 +31,7 @@ from footfall.systems.things import sweeping
 from footfall.systems.things.carrying import Carrying
 from footfall.systems.things.shots import Shots
 
-_RANGE = Field(float, 0.0, duration)
+_RANGE = Field(float, 0.0, amount)
 _RANGE.name = "range"
 
 

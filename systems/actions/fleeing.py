@@ -9,7 +9,6 @@ from enum import IntEnum
 
 from footfall.components import Vision
 from footfall.components.body import MOTION, bodies_of
-from footfall.components.things import points_of, thing_row
 from footfall.systems.actions.refuges import FASTEST_THREAT, SAFE_GAP, choose_refuge
 from footfall.systems.actions.table import ActionRow
 
@@ -33,10 +32,8 @@ class _FleeStage(IntEnum):
 def step_flee(action: ActionRow) -> bool:
     """Run from a place, an agent or a thing, choosing afresh where to as it goes."""
     record = action.record
-    if action.other_row is not None:
-        record["anchor"] = bodies_of(action.world.agents).at[action.other_row]
-    elif (row := thing_row(others := action.world.store.others, int(record["other"]))) is not None:
-        record["anchor"] = points_of(others)[row]
+    if (danger := action.other_position) is not None:
+        record["anchor"] = danger
     if action.is_waiting:
         action.set_alarm(tick=record["tick"])
         return False

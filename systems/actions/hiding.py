@@ -24,8 +24,8 @@ _PATIENCE = 1.0  # s without progress, after which it looks for other cover
 def step_hide(action: ActionRow) -> bool:
     """Go to cover. Having found none, it ends with `has_move` false."""
     record, world = action.record, action.world
-    if action.other_row is not None:
-        record["last_threat"] = bodies_of(world.agents).at[action.other_row]
+    if (threat := action.other_position) is not None:
+        record["last_threat"] = threat
     if action.is_moving:
         may_give_up = record["count"] < _MOST_MOVES and _is_held_up(action)
         cover = _other_cover(action) or _cover_here(action) if may_give_up else None

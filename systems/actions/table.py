@@ -19,6 +19,7 @@ from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, Record
 from footfall.components.senses import EARS, EYES
 from footfall.components.tables import Rows
+from footfall.components.things import points_of, thing_row
 from footfall.components.travel import ORDERS, Reason, Status
 from footfall.systems.actions.alarms import AlarmInputs, is_within_gap, list_due
 from footfall.systems.agents import is_under_way
@@ -131,6 +132,15 @@ class ActionRow:
     @property
     def position(self) -> complex:
         return complex(bodies_of(self.world.agents).at[self.row])
+
+    @property
+    def other_position(self) -> complex | None:
+        """Where the other agent or the thing is; None if there is none, or it has been removed."""
+        store = self.world.store
+        if (row := self.other_row) is not None:
+            return complex(bodies_of(store.agents).at[row])
+        row = thing_row(store.others, int(self.record["other"]))
+        return None if row is None else complex(points_of(store.others)[row])
 
     @property
     def body(self) -> Record:

@@ -60,7 +60,7 @@ def visible_area(space: Space, point: complex, reach: float) -> shapely.Polygon:
     """What is seen from a point, out to `reach`. It is empty from within a wall or a crate."""
     occluders, reach = occluders_in(space), min(reach, 3 * circle_round(space.layout.bounds)[1])
     eye = find_viewpoint(occluders.walls, point)
-    if eye == NOWHERE or reach == 0.0:
+    if eye == NOWHERE or reach < _SAME_POINT:
         return shapely.Polygon()
     edges, is_in_a_crate = edges_in_view(occluders, Viewpoint(eye, eye, reach))
     rim = rim_within(reach * _arc(360.0, _CIRCLE_SIDES), edges)

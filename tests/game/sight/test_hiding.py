@@ -125,15 +125,16 @@ def test_each_of_several_has_a_spot_of_its_own(stage, walls):
     assert guard.in_sight == []
 
 
-def test_it_moves_on_if_the_threat_has_come_round(stage):
+@pytest.mark.parametrize("make", ["spawn", "place"])
+def test_it_moves_on_if_the_threat_has_come_round(stage, make):
     sim = stage.sim(PILLAR)
-    guard, me, results = guard_at(sim, stage(2, 5)), sim.spawn(stage(7, 7)), []
+    guard, me, results = getattr(sim, make)(stage(2, 5)), sim.spawn(stage(7, 7)), []
     me.start(hide, guard, results)
     sim.run(0.5)
     guard.position = stage(10, 9.5)
     Watch(sim).run(15, until=lambda: results)
     assert results[0].status == "arrived"
-    assert not guard.can_see(me)
+    assert sim.visible_from(guard.position, 30).distance(shapely.Point(me.position)) > me.radius
 
 
 @pytest.mark.parametrize("kind", ["thing", "crate", "shape", "marker", "nearest", "removed"])
