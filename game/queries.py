@@ -287,7 +287,8 @@ class Queries:
     ) -> "Image":
         """A Pillow picture of the whole level as it is now. It needs OpenGL, but no display.
 
-        `size` is the width and height in pixels, or one number for the longer side.
+        `size` is the width and height in pixels, or one number for the longer side. The first fog
+        and any darkness are shown, unless `overlays` has "no-fog" or "no-dark".
         """
         return renderers["image"](self, size, overlays)  # type: ignore[no-any-return]
 
