@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.components.frame_parts import GridPart
 from footfall.components.level_parts import ENGINE_MADE
-from footfall.components.records import Array, Bounds, bounded
+from footfall.components.records import NOBODY, Array, Bounds, bounded
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
 
@@ -17,7 +17,7 @@ MAX_VALUE = 1e100  # either way, for what is written or added
 _VALUE = bounded(np.float64, -1e200, 1e200)  # which no run has the time to add up to
 
 Values: TypeAlias = Annotated[Array, np.float64, 2]  # [row, column]
-BitGrid: TypeAlias = Annotated[Array, np.int64, 2]  # [row, column // 64]: a bit for each cell
+BitGrid: TypeAlias = Annotated[Array, np.int64, 2]  # [column // 64, row]: a bit for each cell
 
 
 @dataclass(eq=False)
@@ -49,8 +49,10 @@ class FogState:
     ground: BitGrid  # the cells that nothing opaque stood on as it began
     unseen: BitGrid  # those of them that nobody has seen yet
     maybe_lit: BitGrid  # those of them whose light has yet to be looked at
-    next_row: Annotated[int, Bounds(0)] = 0  # of the agents; those before it have had their turn
+    next_row: Annotated[int, Bounds(NOBODY)] = 0  # the agent whose turn is next; NOBODY after all
+    work: Annotated[int, Bounds(0)] = 0  # done so far
     ticks_left: Annotated[int, Bounds(1)] = 1
+    work_each: Annotated[float, Bounds(0)] = 100.0  # for a viewer, in the last renewal with any
     is_edited: bool = False  # users have written to its fields, so the next writes every cell
 
     @property

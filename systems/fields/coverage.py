@@ -1,57 +1,42 @@
 """Finds the cells whose centres some agents' `Vision` covers.
 
-Each viewer sweeps the rows above it and then those below, outward, keeping the slopes that are
-still open. It looks only towards cells that nobody has seen yet, so most of a crowd costs little.
+A viewer looks only towards the cells that nobody has seen yet, so most of a crowd costs little.
+Work is counted as it is done, in units of about what one row of a view takes.
 """
 
 import math
 from typing import Annotated, NamedTuple
 
-import numpy as np
-
 from footfall.components.body import Bodies
 from footfall.components.fields import BitGrid
 from footfall.components.light import LIT
-from footfall.components.records import POINT, Array, Flags, Ints, Record, record
+from footfall.components.records import NOBODY, Array, Flags
 from footfall.components.senses import VISION
-from footfall.systems.fields.grids import centres_between, clear_span, mask_of, middle_of, narrowed
-from footfall.systems.fields.shadows import CASTER, Casters, cast_shadows, list_crates, list_walls
+from footfall.systems.fields.grids import bits_beyond, bits_from, centres_between, clear_bits, first_bits, middle_of
+from footfall.systems.fields.shadows import LANES, FogView, cast_shadows
 from footfall.systems.jit.bit_scans import lowest_bit
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.cell_grid import CellGrid, centre_of, row_of, transposed
+from footfall.systems.spatial.cell_grid import CellGrid, centre_of, transposed
 from footfall.systems.spatial.lighting import Lighting, is_lit
-from footfall.systems.spatial.shadow_casting import WINDOW, darken
-from footfall.systems.spatial.vectors import POINT_RADIUS, greater, lesser
+from footfall.systems.spatial.vectors import greater, lesser, pick
 from footfall.systems.spatial.visibility import Occluders, half_cone_cosine, is_hidden
 from footfall.systems.spatial.walls import is_on_ground
 
-_VIEW = record(
-    at=POINT,
-    facing=POINT,
-    fov=np.float64,
-    range=np.float64,
-    needs_light=np.bool_,
-    side=np.int64,  # 1 for the rows above the eye, and -1 for those below
-    # Where the cells lie that it may yet add
-    first_row=np.int64,
-    last_row=np.int64,
-    left=np.float64,  # m from the eye
-    right=np.float64,
-)
-_SPAN = record(first=np.int64, last=np.int64)
-
-_ROUNDING = 1e-9  # m; a centre this near the rim of a view is in it
-_LEAST_DEPTH = 1e-30  # m, for the eye's own row, so that it has slopes too
+_ROUNDING = 1e-9  # m or cells; a centre this near the rim of a view is in it
+_LEAST_DEPTH = 1e-30  # cells, for the eye's own row, so that it has slopes too
 _LONGEST_RANGE = 1e9  # m
-_STRIDE = 13  # viewers; neighbours come far apart in turn, so that the early ones cover the most
+# Agents take turns in strides of so many rows, so that the early ones are spread out.
+_STRIDE = 13
+_WORK_OF_A_VIEWER, _WORK_OF_A_VIEW, _WORK_OF_LIGHT = 3, 4, 4  # the last is for one cell
 
 
 class Viewers(NamedTuple):
     """The agents' tables, and the world that they look at."""
 
+    is_viewer: Flags
+    may_be_in_wall: Flags
     bodies: Bodies
     vision: Annotated[Array, VISION]
-    may_be_in_wall: Flags
     occluders: Occluders
     lighting: Lighting
 
@@ -64,184 +49,147 @@ class Coverage(NamedTuple):
     maybe_lit: BitGrid
 
 
-class SweepScratch(NamedTuple):
-    view: Annotated[Array, _VIEW]
-    spans: Annotated[Array, _SPAN]  # by row: the cells in range that the view may yet add
-    casters: Casters
-    windows: Annotated[Array, WINDOW]
-
-
-def new_scratch(rows: int, casters: int) -> SweepScratch:
-    """Each edge can split one window, and so can the cone."""
-    lists = np.zeros(rows, _SPAN), np.zeros(casters, CASTER), np.zeros(casters + 2, WINDOW)
-    return SweepScratch(np.zeros(1, _VIEW), *lists)
+class _Cone(NamedTuple):
+    at: complex
+    facing: complex
+    range: float  # m
+    cosine: float  # of half its width
+    needs_light: bool
 
 
 @entry
-def cover(viewers: Viewers, rows: Ints, coverage: Coverage, scratch: SweepScratch) -> None:
-    """Clear the bits in `coverage.unseen` of the cells that the agents in `rows` see."""
-    view, is_dark = scratch.view[0], viewers.lighting.ambient < LIT
-    for offset in range(_STRIDE):
-        for index in range(offset, len(rows), _STRIDE):
-            row = rows[index]
-            vision, view.at = viewers.vision[row], viewers.bodies.at[row]
-            if viewers.may_be_in_wall[row] and not is_on_ground(viewers.occluders.walls, view.at):
-                continue
-            view.facing, view.fov = viewers.bodies.motion[row].facing, vision.fov
-            unaided = lesser(vision.dark_range, vision.range) if is_dark else vision.range
-            _look(viewers, coverage, scratch, unaided, False)
-            if unaided < vision.range and len(viewers.lighting.lights):
-                _look(viewers, coverage, scratch, vision.range, True)
+def cover(
+    viewers: Viewers, coverage: Coverage, view: FogView, row: int, budget: float
+) -> tuple[int, int]:
+    """Clear the bits of `coverage.unseen` that viewers see, from the turn of the one in `row`.
+
+    Returns whose turn is next once the budget is spent, or else NOBODY; and the work done.
+    """
+    work, begun = 0, row % _STRIDE
+    for offset in range(begun, _STRIDE):
+        for turn in range(row if offset == begun else offset, len(viewers.is_viewer), _STRIDE):
+            if viewers.is_viewer[turn]:
+                if work >= budget:
+                    return turn, work
+                work += _WORK_OF_A_VIEWER + _take_turn(viewers, coverage, view, turn)
+    return NOBODY, work
+
+
+@inline
+def _take_turn(viewers: Viewers, coverage: Coverage, view: FogView, row: int) -> int:
+    at, facing, vision = viewers.bodies.at[row], viewers.bodies.motion[row].facing, viewers.vision[row]
+    if viewers.may_be_in_wall[row] and not is_on_ground(viewers.occluders.walls, at):
+        return 0
+    reach, cosine = lesser(vision.range, _LONGEST_RANGE), half_cone_cosine(vision.fov)
+    unaided = lesser(vision.dark_range, reach) if viewers.lighting.ambient < LIT else reach
+    work = _look(viewers, coverage, view, _Cone(at, facing, unaided + _ROUNDING, cosine, False))
+    if unaided < reach and len(viewers.lighting.lights):
+        work += _look(viewers, coverage, view, _Cone(at, facing, reach + _ROUNDING, cosine, True))
+    return work
 
 
 @kernel
-def _look(
-    viewers: Viewers, coverage: Coverage, scratch: SweepScratch, reach: float, needs_light: bool
-) -> None:
-    view = scratch.view[0]
-    view.range, view.needs_light = lesser(reach, _LONGEST_RANGE) + _ROUNDING, needs_light
+def _look(viewers: Viewers, coverage: Coverage, view: FogView, cone: _Cone) -> int:
+    """Go through the views that make up a cone."""
+    frame, eye, x, y, work = coverage.frame, view.eye[0], cone.at.real, cone.at.imag, 0
+    wanted = coverage.maybe_lit if cone.needs_light else coverage.unseen
+    west, east = centres_between(frame, x - cone.range, x + cone.range)
+    eye.at, eye.cell, eye.per_metre = cone.at, frame.cell, frame.per_metre
     for side in (1, -1):
-        view.side = side
-        if _aim(coverage, scratch) and not is_hidden(viewers.occluders, view.at, view.at, False):
-            _sweep(viewers, coverage, scratch, _keep_to_cone(view, scratch.windows))
+        start, end = y - side * _ROUNDING, y + side * cone.range
+        bottom, top = centres_between(transposed(frame), lesser(start, end), greater(start, end))
+        first, rows = bottom if side > 0 else top, top + 1 - bottom
+        for column in range(west, east + 1, 64):
+            if not _any_of(wanted, column, bottom, top) & first_bits(east + 1 - column):
+                continue
+            eye.side, eye.column = side, (x - frame.origin.real) * frame.per_metre - 0.5 - column
+            _fill_view(frame, wanted, view, column, first, rows)
+            with_cells = _keep_to_cone(view, cone, rows)
+            if with_cells and not _is_in_a_crate(viewers.occluders, cone.at):
+                work += _WORK_OF_A_VIEW + with_cells
+                with_cells = cast_shadows(viewers.occluders, view, rows)
+                work += _reveal(viewers, coverage, view, column, with_cells, cone.needs_light)
+    return work
 
 
 @inline
-def _depth_of(frame: CellGrid, view: Record, row: int) -> float:
-    return greater(view.side * (middle_of(frame, row) - view.at.imag), _LEAST_DEPTH)
+def _any_of(bits: BitGrid, column: int, bottom: int, top: int) -> int:
+    """Which of the 64 bits from a column on are set in any of a span of rows."""
+    found = 0
+    for row in range(bottom, top + 1):
+        found |= bits_from(bits, row, column)
+    return found
 
 
 @inline
-def _aim(coverage: Coverage, scratch: SweepScratch) -> bool:
-    """Bound the cells in range that are still wanted, and open one window on them, if any are."""
-    frame, view = coverage.frame, scratch.view[0]
-    wanted = coverage.maybe_lit if view.needs_light else coverage.unseen
-    x, y, side, reach = view.at.real, view.at.imag, view.side, view.range
-    start, end = y - side * _ROUNDING, y + side * reach
-    bottom, top = centres_between(transposed(frame), lesser(start, end), greater(start, end))
-    west, east = centres_between(frame, x - reach, x + reach)
-    if west > east or not _has_any(wanted, bottom, top, west, east):
-        return False
-    low, high, left, right, found = math.inf, -math.inf, 0.0, 0.0, 0
-    for step in range(top - bottom + 1):
-        row = bottom + step if side > 0 else top - step
-        depth = _depth_of(frame, view, row)
+def _is_in_a_crate(occluders: Occluders, eye: complex) -> bool:
+    return is_hidden(occluders, eye, eye, False)
+
+
+@inline
+def _fill_view(
+    frame: CellGrid, wanted: BitGrid, view: FogView, column: int, first: int, rows: int
+) -> None:
+    """Begin a view with all the wanted cells of its rows. The spare lanes have none."""
+    side, y = view.eye[0].side, view.eye[0].at.imag
+    for index in range(rows):
+        row = view.rows[index] = first + side * index
+        depth = side * (middle_of(frame, row) - y) * frame.per_metre
+        view.depths[index] = greater(depth, _LEAST_DEPTH)
+        view.masks[index] = bits_from(wanted, row, column)
+    for index in range(LANES):
+        view.masks[rows + index] = 0
+
+
+@inline
+def _keep_to_cone(view: FogView, cone: _Cone, rows: int) -> int:
+    """Clear the cells that are out of range or out of the cone. Returns how many rows have any left."""
+    eye, depths, masks = view.eye[0], view.depths, view.masks
+    begins, ends = _slopes_of(cone, eye.side)
+    reach, left, right = cone.range * eye.per_metre, eye.column - _ROUNDING, eye.column + _ROUNDING
+    found, has_gap = 0, ends < begins
+    for row in range((rows + LANES - 1) & -LANES):
+        depth = depths[row]
         half_chord = math.sqrt(greater(reach * reach - depth * depth, 0.0))
-        first, last = centres_between(frame, x - half_chord, x + half_chord)
-        first, last = narrowed(wanted, row, first, last)
-        scratch.spans[row].first, scratch.spans[row].last = first, last
-        if first <= last:
-            view.first_row, view.last_row = view.first_row if found else row, row
-            begins = frame.origin.real + (first + 0.25) * frame.cell - x
-            ends = frame.origin.real + (last + 0.75) * frame.cell - x
-            left, right, found = lesser(left, begins), greater(right, ends), found + 1
-            low, high = lesser(low, begins / depth), greater(high, ends / depth)
-    view.left, view.right, scratch.windows[0].low, scratch.windows[0].high = left, right, low, high
-    return found > 0
+        in_range = bits_beyond(left - half_chord) & ~bits_beyond(right + half_chord)
+        after, before = bits_beyond(left + begins * depth), ~bits_beyond(right + ends * depth)
+        masks[row] &= in_range & pick(has_gap, after | before, after & before)
+        found += masks[row] != 0
+    return found
 
 
 @inline
-def _has_any(bits: BitGrid, bottom: int, top: int, west: int, east: int) -> bool:
-    """Whether a box of cells has a set bit. It is far quicker to tell than for a disc."""
-    for word in range(west >> 6, (east >> 6) + 1):
-        found = 0
-        for row in range(bottom, top + 1):
-            found |= bits[row, word]
-        if found & mask_of(word, west, east):
-            return True
-    return False
-
-
-@inline
-def _keep_to_cone(view: Record, windows: Array) -> int:
-    """Close what lies outside the cone, of one open window. Returns how many that leaves."""
-    cosine = half_cone_cosine(view.fov)
-    if cosine <= -1.0:
-        return 1
-    facing = complex(view.facing.real, view.side * view.facing.imag)
-    turn = complex(cosine, math.sqrt(1.0 - cosine * cosine))
+def _slopes_of(cone: _Cone, side: int) -> tuple[float, float]:
+    """Where a cone begins and ends, on one side. If it ends first, the gap between is outside."""
+    if cone.cosine <= -1.0:
+        return -math.inf, math.inf
+    facing = complex(cone.facing.real, side * cone.facing.imag)
+    turn = complex(cone.cosine, math.sqrt(1.0 - cone.cosine * cone.cosine))
     left, right = facing * turn, facing * turn.conjugate()
-    if left.imag <= 0.0 and right.imag <= 0.0:
-        return int(facing.imag >= cosine)
+    if left.imag <= 0.0 and right.imag <= 0.0 and facing.imag < cone.cosine:
+        return math.inf, math.inf
     begins = left.real / left.imag if left.imag > 0.0 else -math.inf
-    ends = right.real / right.imag if right.imag > 0.0 else math.inf
-    if ends < begins:
-        return darken(windows, 1, ends, begins)
-    return darken(windows, darken(windows, 1, -math.inf, begins), ends, math.inf)
-
-
-@kernel
-def _sweep(viewers: Viewers, coverage: Coverage, scratch: SweepScratch, open_count: int) -> None:
-    """Go outward through the rows of the walls' hash, and through the fog's rows within each."""
-    frame, view, windows, casters = (
-        coverage.frame,
-        scratch.view[0],
-        scratch.windows,
-        scratch.casters,
-    )
-    occluders, side, y = viewers.occluders, view.side, view.at.imag
-    strips, deepest = occluders.walls.frame, _depth_of(frame, view, view.last_row)
-    last_strip, row, far = row_of(strips, y + side * deepest), view.first_row, 0.0
-    for strip in range(row_of(strips, y), last_strip + side, side):
-        if open_count == 0:
-            return
-        border = side * (strips.origin.imag + (strip + (side > 0)) * strips.cell - y)
-        near, far = far, deepest if strip == last_strip else greater(border, _LEAST_DEPTH)
-        low, high = _box_of(view, windows[0].low, windows[open_count - 1].high, near, far)
-        count = list_walls(occluders.walls, view, strip, low, high, casters)
-        if len(occluders.crates.edges):
-            count = list_crates(occluders, view, low, high, casters, count)
-        while side * row <= side * view.last_row and _depth_of(frame, view, row) <= far:
-            if scratch.spans[row].first <= scratch.spans[row].last:
-                depth = _depth_of(frame, view, row)
-                count, open_count = cast_shadows(casters, count, depth, windows, open_count)
-                _reveal_row(viewers, coverage, scratch, row, depth, open_count)
-            row += side
-        if strip != last_strip:
-            count, open_count = cast_shadows(casters, count, far, windows, open_count)
+    return begins, right.real / right.imag if right.imag > 0.0 else math.inf
 
 
 @inline
-def _box_of(
-    view: Record, low: float, high: float, near: float, far: float
-) -> tuple[complex, complex]:
-    """The corners of a box round the part of a view between two slopes and two depths."""
-    left = greater(lesser(low * near, low * far), view.left)
-    right = lesser(greater(high * near, high * far), view.right)
-    margin = complex(POINT_RADIUS, POINT_RADIUS)
-    return complex(left, near) - margin, complex(right, far) + margin
-
-
-@inline
-def _reveal_row(
+def _reveal(
     viewers: Viewers,
     coverage: Coverage,
-    scratch: SweepScratch,
-    row: int,
-    depth: float,
-    open_count: int,
-) -> None:
-    view, span = scratch.view[0], scratch.spans[row]
-    left, right = view.at.real - _ROUNDING, view.at.real + _ROUNDING
-    for index in range(open_count):
-        low, high = scratch.windows[index].low, scratch.windows[index].high
-        first, last = centres_between(coverage.frame, left + low * depth, right + high * depth)
-        first, last = max(first, span.first), min(last, span.last)
-        if not view.needs_light:
-            clear_span(coverage.unseen, row, first, last)
-        elif first <= last:
-            _reveal_if_lit(viewers, coverage, row, first, last)
-
-
-@kernel
-def _reveal_if_lit(viewers: Viewers, coverage: Coverage, row: int, first: int, last: int) -> None:
-    """Reveal the lit cells of a span. A cell's light is looked at once, for all who see it."""
-    for word in range(first >> 6, (last >> 6) + 1):
-        mask = mask_of(word, first, last)
-        due = coverage.maybe_lit[row, word] & coverage.unseen[row, word] & mask
-        coverage.maybe_lit[row, word] &= ~mask
-        while due != 0:
-            centre = centre_of(coverage.frame, (word << 6) + lowest_bit(due), row)
-            if is_lit(viewers.lighting, viewers.occluders, centre):
-                coverage.unseen[row, word] &= ~(due & -due)
-            due &= due - 1
+    view: FogView,
+    column: int, rows: int, needs_light: bool
+) -> int:
+    """Mark what is left of a view as seen, and return the work of looking at its light."""
+    work = 0
+    for index in range(rows):
+        row, seen = view.rows[index], view.masks[index]
+        if needs_light:  # a cell's is looked at once, for all who see it
+            clear_bits(coverage.maybe_lit, row, column, seen)
+            due = seen & bits_from(coverage.unseen, row, column)
+            while due != 0:
+                centre = centre_of(coverage.frame, column + lowest_bit(due), row)
+                if not is_lit(viewers.lighting, viewers.occluders, centre):
+                    seen &= ~(due & -due)
+                due, work = due & (due - 1), work + _WORK_OF_LIGHT
+        clear_bits(coverage.unseen, row, column, seen)
+    return work

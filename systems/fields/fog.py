@@ -9,12 +9,12 @@ from footfall.components import Vision
 from footfall.components.body import bodies_of
 from footfall.components.fields import BitGrid, Fields, FieldState, FogState, Values
 from footfall.components.light import LIT
-from footfall.components.records import Array, Ints, Record
+from footfall.components.records import NOBODY, Array, Ints, Record
 from footfall.components.senses import VISION
 from footfall.components.teams import TEAM_NUMBERS, team_number
-from footfall.systems.fields.coverage import Coverage, Viewers, cover, new_scratch
-from footfall.systems.fields.grids import centres_between, clear_span, frame_of, middle_of, new_bits
-from footfall.systems.fields.shadows import most_casters
+from footfall.systems.fields.coverage import Coverage, Viewers, cover
+from footfall.systems.fields.grids import centres_between, clear_bits, first_bits, frame_of, middle_of, new_bits
+from footfall.systems.fields.shadows import LANES, most_edges, new_view
 from footfall.systems.fields.wall_cells import WallCellCaches
 from footfall.systems.jit.bit_scans import lowest_bit
 from footfall.systems.jit.compiled import entry, kernel
@@ -27,86 +27,74 @@ from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.visibility import occluders_in
 
 _RATE = 10.0  # renewals a second
-# Work is counted in rows of cells that viewers have in range.
-_WORK_OF_A_VIEWER = 8.0  # besides those
-_WORK_OF_A_TICK = 8000.0  # that is not worth spreading over more
+_WORK_OF_A_TICK = 10_000  # units, as `coverage` counts them, that are not worth spreading out
 
 
 class FogSystem:
     def __init__(self, world: PluginHost) -> None:
-        self._agents, self._space, self._fogs = world.agents, world.space, world.resource(Fields)
+        self._agents, self._space, self._state = world.agents, world.space, world.resource(Fields)
         self._walls, self._lights = world.get(WallCellCaches), world.get(LightIndex)
         self._period = max(math.floor(world.clock.rate / _RATE), 1)  # ticks
-        self._scratch = new_scratch(0, 0)
+        self._view = new_view(0, 0)
 
     def new_fog(self, now: FieldState, ever: FieldState) -> FogState:
         """One that shows what its team sees as things stand."""
         shown, ground, unseen, maybe_lit = (new_bits(frame_of(now)) for _ in range(4))
         fog = FogState(now, ever, shown, ground, unseen, maybe_lit)
-        rows, work = self._yet_to_look(fog)
+        is_viewer = self._viewers_of(fog)
         # One that has just been moved into a wall has yet to be pushed clear, or marked as wedged.
-        self._look(fog, rows, np.ones(self._agents.size, np.bool_))
-        self._show(fog)
-        # The first renewal comes as soon as it may, for those who join before the next tick.
-        fog.ticks_left = min(max(math.ceil(work / _WORK_OF_A_TICK), 1), self._period)
+        self._look(fog, is_viewer, np.ones_like(is_viewer), math.inf)
+        # The next renewal comes as soon as it may, for those who join before the first tick.
+        ticks = min(max(math.ceil(fog.work / _WORK_OF_A_TICK), 1), self._period)
+        self._show(fog, np.count_nonzero(is_viewer))
+        fog.ticks_left = ticks
         return fog
 
     def update(self, dt: float) -> None:
-        for fog in self._fogs.fogs.values():
-            rows, work = self._yet_to_look(fog)
-            # As late as may be, so that what it shows is fresh.
-            due = min(work - (fog.ticks_left - 1) * _WORK_OF_A_TICK, work / fog.ticks_left)
-            if fog.ticks_left == 1:
-                self._look(fog, rows, self._agents[WEDGED])
-                self._show(fog)
-                continue
-            if due > 0.0:
-                count = _count_for(self._agents[VISION], rows, frame_of(fog.now), due)[0]
-                self._look(fog, rows[:count], self._agents[WEDGED])
-                fog.next_row = int(rows[count - 1]) + 1
+        for fog in self._state.fogs.values():
+            count = np.count_nonzero(is_viewer := self._viewers_of(fog))
+            if (budget := _budget_of(fog, count)) > 0 and fog.next_row != NOBODY:
+                self._look(fog, is_viewer, self._agents[WEDGED], budget)
             fog.ticks_left -= 1
+            if not fog.ticks_left:
+                self._show(fog, count)
 
-    def _yet_to_look(self, fog: FogState) -> tuple[Array, float]:
-        """The rows of the viewers whose turn is still to come, and the work that they make."""
-        agents, first = self._agents, fog.next_row
-        is_member = agents[TEAM_NUMBERS][first:] == team_number(fog.team)
-        rows = (is_member & agents.has(Vision)[first:]).nonzero()[0] + first
-        return rows, _count_for(agents[VISION], rows, frame_of(fog.now), math.inf)[1]
+    def _viewers_of(self, fog: FogState) -> Array:
+        """A mask of the agents' rows."""
+        is_member: Array = self._agents[TEAM_NUMBERS] == team_number(fog.team)
+        return is_member & self._agents.has(Vision)
 
-    def _look(self, fog: FogState, rows: Array, may_be_in_wall: Array) -> None:
-        """Add what some viewers see to the renewal in hand, or begin one with that."""
+    def _look(self, fog: FogState, is_viewer: Array, may_be_in_wall: Array, budget: float) -> None:
+        """Add what the next viewers see to the renewal in hand, or begin one with that."""
         agents, frame, occluders = self._agents, frame_of(fog.now), occluders_in(self._space)
-        if fog.next_row == 0:
+        if fog.work == 0:
             fog.ground[:] = self._walls.current(frame, Blocks.SIGHT)[0].ground
             _leave_out_crates(frame, occluders.obstacles, fog.ground)
             fog.unseen[:] = fog.maybe_lit[:] = fog.ground
-        spans, casters = len(self._scratch.spans), len(self._scratch.casters)
-        if spans < frame.rows or casters < most_casters(occluders):
-            self._scratch = new_scratch(max(spans, frame.rows), 2 * most_casters(occluders))
+        rows, edges = len(self._view.masks) - LANES, most_edges(occluders)
+        if rows < frame.rows or len(self._view.edges) < edges:
+            self._view = new_view(max(rows, frame.rows), 2 * edges)
         lighting = self._lights.index() if self._lights.ambient.level < LIT else FULL_LIGHT
-        viewers = Viewers(bodies_of(agents), agents[VISION], may_be_in_wall, occluders, lighting)
-        cover(viewers, rows, Coverage(frame, fog.unseen, fog.maybe_lit), self._scratch)
+        tables = is_viewer, may_be_in_wall, bodies_of(agents), agents[VISION]
+        arguments = Viewers(*tables, occluders, lighting), Coverage(frame, fog.unseen, fog.maybe_lit)
+        fog.next_row, work = cover(*arguments, self._view, fog.next_row, budget)
+        fog.work += work
 
-    def _show(self, fog: FogState) -> None:
+    def _show(self, fog: FogState, viewers: int) -> None:
         """End the renewal in hand."""
         if fog.is_edited:
             fog.now.values[:] = fog.shown[:] = 0
         _write_changes(fog.ground & ~fog.unseen, fog.shown, fog.now.values, fog.ever.values)
-        fog.next_row, fog.ticks_left, fog.is_edited = 0, self._period, False
+        fog.work_each = fog.work / int(viewers) if viewers else fog.work_each
+        fog.next_row, fog.work, fog.ticks_left, fog.is_edited = 0, 0, self._period, False
 
 
-@entry
-def _count_for(
-    vision: Annotated[Array, VISION], rows: Ints, frame: CellGrid, work: float
-) -> tuple[int, float]:
-    """How many of these viewers it takes to make so much work, and how much they make."""
-    total = 0.0
-    for index in range(len(rows)):
-        in_range = min(2.0 * vision[rows[index]].range * frame.per_metre, float(frame.rows))
-        total += in_range + _WORK_OF_A_VIEWER
-        if total >= work:
-            return index + 1, total
-    return len(rows), total
+def _budget_of(fog: FogState, viewers: int) -> float:
+    """The work for this tick: an even share, but as late as may be, so that what shows is fresh."""
+    if fog.ticks_left == 1:
+        return math.inf
+    left = viewers * fog.work_each - fog.work
+    return min(left / fog.ticks_left, left - (fog.ticks_left - 1) * _WORK_OF_A_TICK)
 
 
 @entry
@@ -119,7 +107,8 @@ def _leave_out_crates(frame: CellGrid, obstacles: Obstacles, ground: BitGrid) ->
             for row in range(bottom, top + 1):
                 left, right = _chord_of(obstacles.edges, crate, middle_of(frame, row) - y)
                 first, last = centres_between(frame, crate.at.real + left, crate.at.real + right)
-                clear_span(ground, row, first, last)
+                for column in range(first, last + 1, 64):
+                    clear_bits(ground, row, column, first_bits(last + 1 - column))
 
 
 @kernel
@@ -137,12 +126,12 @@ def _chord_of(edges: Array, crate: Record, y: float) -> tuple[float, float]:
 @entry
 def _write_changes(seen: BitGrid, shown: BitGrid, now: Values, ever: Values) -> None:
     rows, columns = now.shape
-    for row in range(rows):
-        for word in range(seen.shape[1]):
-            changed, shown[row, word] = seen[row, word] ^ shown[row, word], seen[row, word]
+    for word in range(len(seen)):
+        for row in range(rows):
+            changed, shown[word, row] = seen[word, row] ^ shown[word, row], seen[word, row]
             while changed != 0:
                 place = lowest_bit(changed)
-                column, is_seen = (word << 6) + place, (seen[row, word] >> place) & 1
+                column, is_seen = 64 * word + place, (seen[word, row] >> place) & 1
                 if column < columns:  # a file may have set the bits past the last
                     now[row, column] = is_seen
                     ever[row, column] = 1.0 if is_seen else ever[row, column]

@@ -9,7 +9,7 @@ from footfall.components.fields import BitGrid, FieldState
 from footfall.systems.jit.bit_scans import highest_bit, lowest_bit
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.cell_grid import Box, CellGrid
-from footfall.systems.spatial.vectors import clamped
+from footfall.systems.spatial.vectors import clamped, pick
 
 MAX_CELLS = 50_000_000  # so that a save file can hold a fog's two fields
 _ROUNDING = 1e-9  # cells
@@ -33,7 +33,8 @@ def frame_of(field: FieldState) -> CellGrid:
 
 
 def new_bits(frame: CellGrid) -> BitGrid:
-    return np.zeros((frame.rows, (frame.columns + 63) >> 6), np.int64)
+    """A grid of zeros, with words to spare so that 64 bits can be read from any column on."""
+    return np.zeros(((frame.columns + 127) >> 6, frame.rows), np.int64)
 
 
 @inline
@@ -53,24 +54,29 @@ def middle_of(frame: CellGrid, row: int) -> float:
 
 
 @inline
-def mask_of(word: int, first: int, last: int) -> int:
-    """The bits of one word of a row that are in a span, which has to meet that word."""
-    start = word << 6
-    return (-1 << max(first - start, 0)) & ~(-2 << min(last - start, 63))
+def bits_from(bits: BitGrid, row: int, column: int) -> int:
+    """The 64 bits of a row that begin at a column."""
+    word, shift = column >> 6, column & 63
+    low = (bits[word, row] >> shift) & ~(-2 << (63 - shift))  # without the copies of its sign
+    return int(low | (bits[word + 1, row] << 1 << (63 - shift)))
 
 
 @inline
-def clear_span(bits: BitGrid, row: int, first: int, last: int) -> None:
-    for word in range(first >> 6, (last >> 6) + 1 if first <= last else 0):
-        bits[row, word] &= ~mask_of(word, first, last)
+def clear_bits(bits: BitGrid, row: int, column: int, mask: int) -> None:
+    """Clear those of a row's 64 bits from a column on that are set in `mask`."""
+    word, shift = column >> 6, column & 63
+    bits[word, row] &= ~(mask << shift)
+    bits[word + 1, row] &= ~((mask >> 1 >> (63 - shift)) & ~(-1 << shift))
 
 
 @inline
-def narrowed(bits: BitGrid, row: int, first: int, last: int) -> tuple[int, int]:
-    """The part of a span from its first set bit to its last. It is empty if there are none."""
-    low, high = last + 1, last
-    for word in range(first >> 6, (last >> 6) + 1 if first <= last else 0):
-        found = bits[row, word] & mask_of(word, first, last)
-        if found != 0:
-            low, high = min(low, (word << 6) + lowest_bit(found)), (word << 6) + highest_bit(found)
-    return low, high
+def first_bits(count: int) -> int:
+    """A mask of the lowest bits: so many, from 1 up, or else all 64."""
+    return ~(-2 << min(count - 1, 63))
+
+
+@inline
+def bits_beyond(place: float) -> int:
+    """The bits of a word whose places are greater than any number. It has no branch."""
+    count = np.int64(np.int32(clamped(place + 1.0, 0.0, 64.0)))  # few processors go straight there
+    return pick(count < 64, -1 << count, 0)  # type: ignore[return-value]

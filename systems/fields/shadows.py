@@ -1,98 +1,211 @@
-"""Lists the edges that may cast shadows into one strip of a view, by the rule of `visibility`.
+"""Takes the cells that walls and crates hide out of a view, by the rule of `visibility`.
 
-A view is the half of what an eye sees that lies above it, or else below. In its coordinates the
-imaginary part is depth, away from the eye's row, so a direction is a slope as in `shadow_casting`.
+A view is the part of 64 columns that lies above an eye, or else below it. It lists the
+rows that have cells which may yet be in sight, from the nearest, each with a mask of those. A depth
+is a distance from the eye along y, so a direction is a slope: x over depth.
 """
 
-from typing import Annotated, TypeAlias
+import math
+from typing import Annotated, NamedTuple
 
-from footfall.components.records import POINT, Array, Record, record
+import numpy as np
+
+from footfall.components.records import NOBODY, POINT, Array, Floats, Ints, Record, record
+from footfall.systems.fields.grids import bits_beyond
+from footfall.systems.jit.bit_scans import highest_bit, lowest_bit
 from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.spatial.cell_grid import column_of, row_of
 from footfall.systems.spatial.hashing import BY_ROW, SpatialHash
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, offset_from_obstacle
-from footfall.systems.spatial.shadow_casting import darken, shadow_of
-from footfall.systems.spatial.vectors import TOLERANCE, cross, length, square
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    cross,
+    greater,
+    length,
+    lesser,
+    pick,
+    square,
+)
 from footfall.systems.spatial.visibility import Occluders, faces
 
-CASTER = record(near=POINT, far=POINT)  # an edge's ends, in a view's coordinates
-Casters: TypeAlias = Annotated[Array, CASTER]
+LANES = 4  # rows that the processor takes at once; a shorter remainder would go one by one
 
-_IN_FRONT = 1.0 - 1e-9  # times a depth, so that no edge hides a point that is right on it
+_EYE = record(
+    at=POINT,
+    side=np.int64,  # 1 for the rows above it, and -1 for those below
+    column=np.float64,  # where it is, in cells from the centre of the view's first column
+    cell=np.float64,  # m
+    per_metre=np.float64,
+)
+_EDGE = record(a=POINT, b=POINT)  # its ends, in metres from the eye
+_FIRST_RING = 1  # cells of the walls' hash
+_MARGIN = POINT_RADIUS  # m round a box, for edges that lines only graze
+_BEHIND = 1.0 + 1e-9  # times an edge's distance, so that it hides no centre that is right on it
 
 
-def most_casters(occluders: Occluders) -> int:
-    """How many one strip can have."""
+class FogView(NamedTuple):
+    """Scratch space for one view."""
+
+    eye: Annotated[Array, _EYE]
+    rows: Ints  # of the fog
+    depths: Floats  # in cells; all above 0
+    masks: Ints
+    edges: Annotated[Array, _EDGE]  # some that may cast shadows
+
+
+class _Fan(NamedTuple):
+    """Bounds on the lines from an eye to the cells of its view."""
+
+    least: float  # slope
+    most: float
+    left: float  # m from the eye
+    right: float
+    depth: float
+
+
+def new_view(rows: int, edges: int) -> FogView:
+    numbers, masks = np.zeros((2, rows + LANES), np.int64)
+    return FogView(np.zeros(1, _EYE), numbers, np.ones(len(masks)), masks, np.zeros(edges, _EDGE))
+
+
+def most_edges(occluders: Occluders) -> int:
+    """The room that a view needs for its list of edges."""
     crates = len(occluders.crates.edges) + len(occluders.obstacles.edges)
-    return len(occluders.walls.entries) + crates
+    return len(occluders.walls.entries) + crates + 1
+
+
+@kernel
+def cast_shadows(occluders: Occluders, view: FogView, count: int) -> int:
+    """Clear the hidden cells of a view's `count` rows. Returns how many rows it then has.
+
+    It takes the walls in widening rings, since near ones often leave little for the rest to hide.
+    """
+    count, inner, outer, is_done = _packed(view, count), NOBODY, _FIRST_RING, False
+    while count > 0 and not is_done:
+        is_done = _cast_ring(occluders.walls, view, count, inner, outer)
+        count, inner, outer = _packed(view, count), outer, outer + outer // 2 + 1
+    if count > 0 and len(occluders.crates.edges):
+        low, high = _box_of(_fan_of(view, count), 0.0, math.inf)
+        _cast_edges(view, _list_crates(occluders, view, low, high), 0, count)
+    return count
 
 
 @inline
-def list_walls(
-    walls: SpatialHash, view: Record, strip: int, low: complex, high: complex, casters: Casters
+def _packed(view: FogView, count: int) -> int:
+    """Drop the rows that have no cells left, and return how many have. Spare lanes have none."""
+    rows, depths, masks, kept = view.rows, view.depths, view.masks, 0
+    for index in range(count):
+        rows[kept], depths[kept], masks[kept] = rows[index], depths[index], masks[index]
+        kept += masks[index] != 0
+    for index in range(LANES):
+        masks[kept + index] = 0
+    return kept
+
+
+@inline
+def _fan_of(view: FogView, count: int) -> _Fan:
+    column, cell = view.eye[0].column, view.eye[0].cell
+    least, most, columns = math.inf, -math.inf, 0
+    for index in range(count):
+        mask, per_depth = view.masks[index], 1.0 / view.depths[index]
+        least = lesser(least, (lowest_bit(mask) - column) * per_depth)
+        most = greater(most, (highest_bit(mask) - column) * per_depth)
+        columns |= mask
+    left, right = lesser(lowest_bit(columns) - column, 0.0), greater(highest_bit(columns) - column, 0.0)
+    return _Fan(least, most, left * cell, right * cell, view.depths[count - 1] * cell)
+
+
+@inline
+def _box_of(fan: _Fan, near: float, far: float) -> tuple[complex, complex]:
+    """The corners of a box round the part of a fan between two depths."""
+    near, far = greater(near - _MARGIN, 0.0), lesser(far, fan.depth) + _MARGIN
+    left = greater(lesser(fan.least * near, fan.least * far), fan.left) - _MARGIN
+    right = lesser(greater(fan.most * near, fan.most * far), fan.right) + _MARGIN
+    return complex(left, near), complex(right, far)
+
+
+@inline
+def _cast_ring(walls: SpatialHash, view: FogView, count: int, inner: int, outer: int) -> bool:
+    """Cast the shadows of the hash's cells that are over `inner` from the eye's, up to `outer`.
+
+    Returns whether the view lies within that ring.
+    """
+    frame, fan, at, side = walls.frame, _fan_of(view, count), view.eye[0].at, view.eye[0].side
+    own_strip, own = row_of(frame, at.imag), column_of(frame, at.real)
+    strips = side * (row_of(frame, at.imag + side * fan.depth) - own_strip)
+    far, first = 0.0, 0
+    for step in range(min(strips, outer) + 1):
+        strip = own_strip + side * step
+        border = side * (frame.origin.imag + (strip + (side > 0)) * frame.cell - at.imag)
+        low, high = _box_of(fan, far, border if step < strips else math.inf)
+        while first < count and view.depths[first] * view.eye[0].cell < low.imag:
+            first += 1
+        west = max(column_of(frame, at.real + low.real), own - outer)
+        east = min(column_of(frame, at.real + high.real), own + outer)
+        listed, far = 0, border
+        if step <= inner:
+            listed = _list_walls(walls, view, strip, west, min(east, own - inner - 1), low, high, 0)
+            west = max(west, own + inner + 1)
+        listed = _list_walls(walls, view, strip, west, east, low, high, listed)
+        _cast_edges(view, listed, first, count)
+    west, east = column_of(frame, at.real + fan.left), column_of(frame, at.real + fan.right)
+    return max(strips, own - west, east - own) <= outer
+
+
+@inline
+def _list_walls(
+    walls: SpatialHash,
+    view: FogView,
+    strip: int,
+    west: int,
+    east: int,
+    low: complex,
+    high: complex,
+    count: int,
 ) -> int:
-    """List those in a row of the hash that may meet the box between two corners of the view."""
-    count = 0
-    for index in range(*_entries_between(walls, strip, view.at.real, low.real, high.real)):
-        wall = walls.entries[index]
-        a, b = wall.a - view.at, wall.b - view.at
-        if _may_cast(view, a, b, low, high) & (wall.weight != 0.0):
-            count = _add_caster(view, a, b, casters, count)
+    """Add those in a span of the hash that may cast shadows from a box. Returns the new count."""
+    at, side = view.eye[0].at, float(view.eye[0].side)
+    for index in range(*_entries_in(walls, strip, west, east)):
+        wall, edge = walls.entries[index], view.edges[count]
+        edge.a, edge.b = a, b = wall.a - at, wall.b - at
+        count += _may_cast(a, b, side, low, high) & (wall.weight != 0.0)
     return count
 
 
 @kernel
-def list_crates(
-    occluders: Occluders, view: Record, low: complex, high: complex, casters: Casters, count: int
-) -> int:
-    """Add the edges of opaque crates that may meet that box, and return the new count."""
-    obstacles, outlines = occluders.obstacles, occluders.crates
-    centres, margin = obstacles.centres, obstacles.reach + outlines.overhang + TOLERANCE
-    start = row_of(centres.frame, view.at.imag + view.side * (low.imag - margin))
-    end = row_of(centres.frame, view.at.imag + view.side * (high.imag + margin))
-    left, right = low.real - margin, high.real + margin
+def _list_crates(occluders: Occluders, view: FogView, low: complex, high: complex) -> int:
+    """List the edges of opaque crates that may cast shadows from a box. Returns how many."""
+    obstacles, outlines, at = occluders.obstacles, occluders.crates, view.eye[0].at
+    frame, side, count = obstacles.centres.frame, float(view.eye[0].side), 0
+    margin = obstacles.reach + outlines.overhang + TOLERANCE
+    start = row_of(frame, at.imag + side * (low.imag - margin))
+    end = row_of(frame, at.imag + side * (high.imag + margin))
+    west = column_of(frame, at.real + low.real - margin)
+    east = column_of(frame, at.real + high.real + margin)
     for strip in range(min(start, end), max(start, end) + 1):
-        for index in range(*_entries_between(centres, strip, view.at.real, left, right)):
-            number = centres.entries[index].owner
+        for index in range(*_entries_in(obstacles.centres, strip, west, east)):
+            number = obstacles.centres.entries[index].owner
             crate = obstacles.table[number]
             if not crate.opaque:
                 continue
-            centre = crate.at - view.at
             edges = outlines.edges[outlines.starts[number] : outlines.starts[number + 1]]
-            if _rests_on(obstacles.edges, crate, view.at):
+            if _rests_on(obstacles.edges, crate, at):
                 edges = obstacles.edges[crate.first : crate.last]
-            for edge in edges:
-                if _may_cast(view, centre + edge.a, centre + edge.b, low, high):
-                    count = _add_caster(view, centre + edge.a, centre + edge.b, casters, count)
+            for own in edges:
+                edge = view.edges[count]
+                edge.a, edge.b = a, b = crate.at - at + own.a, crate.at - at + own.b
+                count += _may_cast(a, b, side, low, high)
     return count
 
 
 @inline
-def cast_shadows(
-    casters: Casters, count: int, depth: float, windows: Array, open_count: int
-) -> tuple[int, int]:
-    """Close the slopes that are hidden at `depth`, and drop the casters that end before it.
-
-    Returns how many casters are left, and how many windows.
-    """
-    kept, depth = 0, depth * _IN_FRONT
-    for index in range(count):
-        near, far = casters[index].near, casters[index].far
-        if near.imag <= depth:
-            low, high = shadow_of(near, far, depth)
-            open_count = darken(windows, open_count, low, high)
-        casters[kept].near, casters[kept].far = near, far
-        kept += far.imag > depth
-    return kept, open_count
-
-
-@inline
-def _entries_between(
-    things: SpatialHash, strip: int, x: float, left: float, right: float
-) -> tuple[int, int]:
+def _entries_in(things: SpatialHash, strip: int, west: int, east: int) -> tuple[int, int]:
+    """`range` arguments for the entries in a span of a hash's cells."""
+    if west > east:
+        return 0, 0
     base = strip * things.frame.columns
-    first, last = column_of(things.frame, x + left), column_of(things.frame, x + right)
-    return things.starts[BY_ROW, base + first], things.starts[BY_ROW, base + last + 1]
+    return things.starts[BY_ROW, base + west], things.starts[BY_ROW, base + east + 1]
 
 
 @inline
@@ -105,22 +218,36 @@ def _rests_on(edges: Array, crate: Record, eye: complex) -> bool:
 
 
 @inline
-def _may_cast(view: Record, a: complex, b: complex, low: complex, high: complex) -> bool:
+def _may_cast(a: complex, b: complex, side: float, low: complex, high: complex) -> bool:
     """Whether the edge ab faces the eye, and its box meets the given one. It has no branch."""
-    start, end = view.side * a.imag, view.side * b.imag
-    is_level = ((start >= low.imag) | (end >= low.imag)) & (
-        (start <= high.imag) | (end <= high.imag)
-    )
-    is_past_left = (a.real >= low.real) | (b.real >= low.real)
-    is_abreast = is_past_left & ((a.real <= high.real) | (b.real <= high.real))
-    return bool(is_level & is_abreast & faces(a, b))
+    start, end = side * a.imag, side * b.imag
+    is_level = (greater(start, end) + TOLERANCE >= low.imag) & (lesser(start, end) <= high.imag)
+    is_abreast = (greater(a.real, b.real) >= low.real) & (lesser(a.real, b.real) <= high.real)
+    return is_level & is_abreast & faces(a, b)
+
+
+@kernel
+def _cast_edges(view: FogView, listed: int, first: int, count: int) -> None:
+    """Cast the shadows of the listed edges on the rows from `first` on."""
+    for index in range(listed):
+        _cast_shadow(view, view.edges[index].a, view.edges[index].b, first, count)
 
 
 @inline
-def _add_caster(view: Record, a: complex, b: complex, casters: Casters, count: int) -> int:
-    """List an edge, made longer by so much that a line which only grazes an end meets it."""
-    step = (b - a) * (TOLERANCE / cross(a, b))
-    a, b = a - step * length(a), b + step * length(b)
-    a, b = complex(a.real, view.side * a.imag), complex(b.real, view.side * b.imag)
-    casters[count].near, casters[count].far = (a, b) if a.imag <= b.imag else (b, a)
-    return count + 1
+def _cast_shadow(view: FogView, a: complex, b: complex, first: int, count: int) -> None:
+    """Clear the cells behind an edge that faces the eye. The loop does several rows at once."""
+    eye, depths, masks = view.eye[0], view.depths, view.masks
+    # It is made longer, by so much that a line which only grazes an end meets it.
+    step, scale = (b - a) * (TOLERANCE / cross(a, b)), eye.per_metre * _BEHIND
+    a, b = (a - step * length(a)) * scale, (b + step * length(b)) * scale
+    a_depth, b_depth, column = eye.side * a.imag, eye.side * b.imag, eye.column
+    near, far = lesser(a_depth, b_depth), greater(a_depth, b_depth)
+    near_x, far_x = pick(a_depth < b_depth, a.real, b.real), pick(a_depth < b_depth, b.real, a.real)
+    lean, far_slope = (far_x - near_x) / (far - near), far_x / far
+    near_slope = pick(near > 0.0, near_x / near, math.copysign(math.inf, near_x - lean * near))
+    start, end = first & -LANES, (count + LANES - 1) & -LANES
+    for row in range(start, end if far > 0.0 else start):
+        depth = depths[row]
+        other_x = pick(depth < far, near_x + lean * (depth - near), far_slope * depth)
+        shadow = bits_beyond(column + near_slope * depth) ^ bits_beyond(column + other_x)
+        masks[row] &= ~pick(depth >= near, shadow, 0)

@@ -155,7 +155,7 @@ def _mark_ground(cells: WallCells, walls: SpatialHash, row: int, first: int, las
             is_ground = not sweep_is_clear(walls, at, at, _TOUCHING) or is_on_ground(walls, at)
         is_joined = (cells.joins[row, column] & EAST) != 0
         if is_ground:
-            cells.ground[row, column >> 6] |= 1 << (column & 63)
+            cells.ground[column >> 6, row] |= 1 << (column & 63)
         else:
-            cells.ground[row, column >> 6] &= ~(1 << (column & 63))
+            cells.ground[column >> 6, row] &= ~(1 << (column & 63))
             cells.joins[row, column] = 0
