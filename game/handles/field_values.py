@@ -68,7 +68,7 @@ class FieldValues(CheckedArray):
 
     def __deepcopy__(self, memo: Any) -> Any:
         """In a copy of the simulation, it views the twin's cells."""
-        if (place := self._place()) is None:
+        if (place := self._place()) is None or id(self._field._world) not in memo:
             return self.copy()
         field = copy.deepcopy(self._field, memo)
         return self if field is self._field else values_within(field, *place)
@@ -84,7 +84,7 @@ class FieldValues(CheckedArray):
         """Only a copy is written to directly, and that takes anything."""
 
     def _write(self, write: Callable[[], object]) -> None:
-        if self.dtype != np.float64:
+        if self.size and self.dtype != np.float64:
             raise FootfallError(f"a field's values are floats, and not {self.dtype}")
         self._field._write(self._cells, write)
 

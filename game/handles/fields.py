@@ -90,7 +90,12 @@ class ScalarField(Handle):
 
     @values.setter
     def values(self, values: ArrayLike) -> None:
-        self.values[...] = values
+        own = self.values
+        is_own = (
+            isinstance(values, np.ndarray) and values.__array_interface__ == own.__array_interface__
+        )
+        if not is_own:  # as it is after `*=`
+            own[...] = values
 
     def at(self, points: PointLike | PointsLike) -> Any:
         """The value at one point, or an array of those at many. Outside the grid it is 0."""

@@ -12,7 +12,14 @@ from footfall.components.fields import BitGrid
 from footfall.components.light import LIT
 from footfall.components.records import NOBODY, Array, Flags
 from footfall.components.senses import VISION
-from footfall.systems.fields.grids import bits_beyond, bits_from, centres_between, clear_bits, first_bits, middle_of
+from footfall.systems.fields.grids import (
+    bits_beyond,
+    bits_from,
+    centres_between,
+    clear_bits,
+    first_bits,
+    middle_of,
+)
 from footfall.systems.fields.shadows import LANES, FogView, cast_shadows
 from footfall.systems.jit.bit_scans import lowest_bit
 from footfall.systems.jit.compiled import entry, inline, kernel
@@ -77,7 +84,11 @@ def cover(
 
 @inline
 def _take_turn(viewers: Viewers, coverage: Coverage, view: FogView, row: int) -> int:
-    at, facing, vision = viewers.bodies.at[row], viewers.bodies.motion[row].facing, viewers.vision[row]
+    at, facing, vision = (
+        viewers.bodies.at[row],
+        viewers.bodies.motion[row].facing,
+        viewers.vision[row],
+    )
     if viewers.may_be_in_wall[row] and not is_on_ground(viewers.occluders.walls, at):
         return 0
     reach, cosine = lesser(vision.range, _LONGEST_RANGE), half_cone_cosine(vision.fov)
@@ -174,10 +185,7 @@ def _slopes_of(cone: _Cone, side: int) -> tuple[float, float]:
 
 @inline
 def _reveal(
-    viewers: Viewers,
-    coverage: Coverage,
-    view: FogView,
-    column: int, rows: int, needs_light: bool
+    viewers: Viewers, coverage: Coverage, view: FogView, column: int, rows: int, needs_light: bool
 ) -> int:
     """Mark what is left of a view as seen, and return the work of looking at its light."""
     work = 0

@@ -1,7 +1,6 @@
 """Renews each fog ten times a second. A large team takes turns over the ticks in between."""
 
 import math
-from typing import Annotated
 
 import numpy as np
 
@@ -9,11 +8,18 @@ from footfall.components import Vision
 from footfall.components.body import bodies_of
 from footfall.components.fields import BitGrid, Fields, FieldState, FogState, Values
 from footfall.components.light import LIT
-from footfall.components.records import NOBODY, Array, Ints, Record
+from footfall.components.records import NOBODY, Array, Record
 from footfall.components.senses import VISION
 from footfall.components.teams import TEAM_NUMBERS, team_number
 from footfall.systems.fields.coverage import Coverage, Viewers, cover
-from footfall.systems.fields.grids import centres_between, clear_bits, first_bits, frame_of, middle_of, new_bits
+from footfall.systems.fields.grids import (
+    centres_between,
+    clear_bits,
+    first_bits,
+    frame_of,
+    middle_of,
+    new_bits,
+)
 from footfall.systems.fields.shadows import LANES, most_edges, new_view
 from footfall.systems.fields.wall_cells import WallCellCaches
 from footfall.systems.jit.bit_scans import lowest_bit
@@ -76,7 +82,10 @@ class FogSystem:
             self._view = new_view(max(rows, frame.rows), 2 * edges)
         lighting = self._lights.index() if self._lights.ambient.level < LIT else FULL_LIGHT
         tables = is_viewer, may_be_in_wall, bodies_of(agents), agents[VISION]
-        arguments = Viewers(*tables, occluders, lighting), Coverage(frame, fog.unseen, fog.maybe_lit)
+        arguments = (
+            Viewers(*tables, occluders, lighting),
+            Coverage(frame, fog.unseen, fog.maybe_lit),
+        )
         fog.next_row, work = cover(*arguments, self._view, fog.next_row, budget)
         fog.work += work
 
@@ -93,7 +102,9 @@ def _budget_of(fog: FogState, viewers: int) -> float:
     """The work for this tick: an even share, but as late as may be, so that what shows is fresh."""
     if fog.ticks_left == 1:
         return math.inf
-    left = viewers * fog.work_each - fog.work
+    expected = viewers * fog.work_each
+    if (left := expected - fog.work) <= 0:  # it has turned out to be more
+        return fog.work / fog.ticks_left
     return min(left / fog.ticks_left, left - (fog.ticks_left - 1) * _WORK_OF_A_TICK)
 
 

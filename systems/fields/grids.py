@@ -6,7 +6,6 @@ import numpy as np
 
 from footfall.components.errors import FootfallError
 from footfall.components.fields import BitGrid, FieldState
-from footfall.systems.jit.bit_scans import highest_bit, lowest_bit
 from footfall.systems.jit.compiled import inline
 from footfall.systems.spatial.cell_grid import Box, CellGrid
 from footfall.systems.spatial.vectors import clamped, pick

@@ -112,7 +112,10 @@ def _fan_of(view: FogView, count: int) -> _Fan:
         least = lesser(least, (lowest_bit(mask) - column) * per_depth)
         most = greater(most, (highest_bit(mask) - column) * per_depth)
         columns |= mask
-    left, right = lesser(lowest_bit(columns) - column, 0.0), greater(highest_bit(columns) - column, 0.0)
+    left, right = (
+        lesser(lowest_bit(columns) - column, 0.0),
+        greater(highest_bit(columns) - column, 0.0),
+    )
     return _Fan(least, most, left * cell, right * cell, view.depths[count - 1] * cell)
 
 

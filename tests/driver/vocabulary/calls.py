@@ -8,6 +8,7 @@ import esper
 
 from footfall import components, game
 from tests.driver.vocabulary.bodies import BODIES
+from tests.driver.vocabulary.fields import FIELDS
 from tests.driver.vocabulary.flows import FLOWS
 from tests.driver.vocabulary.play import PLAY
 from tests.driver.vocabulary.plugins import PLUGINS
@@ -347,6 +348,7 @@ CALLS = [
     *(*TIME, *SPAWNING, THIN_OUT, UNTIL, *BUILDING, *SIMULATION, *AGENTS, *GROUPS, *FIXTURES),
     *(*PATHS, *COMPONENTS, *AWAITABLES, *SCRIPTS, *ESPER, SNAPSHOT, RESTORE, *SAVING),
     *SIGHT,
+    *FIELDS,
     *THINGS,
     *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *SIDES, *PLAY, *PLUGINS),
 ]
