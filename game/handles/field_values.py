@@ -19,29 +19,34 @@ class _Owner(Protocol):
     def _write(self, cells: Array, write: Callable[[], object]) -> None: ...
 
 
+class _OwnArray(CheckedArray):
+    """What numpy makes in the likeness of a field's values, which acts as a plain array."""
+
+    def _check(self, values: Any) -> None:
+        """It takes anything."""
+
+
 class FieldValues(CheckedArray):
-    """It is marked read only, so a way of writing that would get round the checks raises.
+    """It is marked read only, so a way of writing that would get round the checks raises."""
 
-    What numpy copies from it has this class too, and acts as a plain array.
-    """
-
-    _field: Any = None
-    _cells: Any = None  # the whole array that it views
+    _field: Any
+    _cells: Array  # the whole array that it views
 
     @classmethod
-    def on(cls, field: _Owner, cells: Array) -> Self:
-        values = cells.view(cls)
+    def on(cls, field: _Owner, cells: Array, part: Array | None = None) -> Self:
+        values = (cells if part is None else part).view(cls)
         values._field, values._cells, values.flags.writeable = field, cells, False
         return values
 
     def __array_finalize__(self, source: Any) -> None:
-        cells = getattr(source, "_cells", None)
-        if cells is not None and (np.may_share_memory(self, cells) or not self.size):
-            self._field, self._cells = source._field, cells
+        if not isinstance(source, FieldValues):
+            return
+        if np.may_share_memory(self, source._cells) if self.size else not self.flags.writeable:
+            self._field, self._cells = source._field, source._cells
+        else:
+            self.__class__ = _OwnArray  # type: ignore[assignment]
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        if self._field is None:
-            return np.ndarray.__setitem__(self, index, values)
         checked = read_values(values)
         try:
             self._write(lambda: self._writable().__setitem__(index, checked))
@@ -54,9 +59,9 @@ class FieldValues(CheckedArray):
     def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **options: Any) -> Any:
         """Write to copies, and take those on once they are known to be sound."""
         targets = inputs[:1] if method == "at" else options.get("out", ())
-        if not any(map(_is_live, targets)):
+        if not any(isinstance(it, FieldValues) for it in targets):
             return super().__array_ufunc__(ufunc, method, *inputs, **options)
-        trials = tuple(it.copy() if _is_live(it) else it for it in targets)
+        trials = tuple(it.copy() if isinstance(it, FieldValues) else it for it in targets)
         if method == "at":
             ufunc.at(*trials, *inputs[1:])
         else:
@@ -80,9 +85,6 @@ class FieldValues(CheckedArray):
         (trial := self.copy()).put(indices, values, mode)
         self[...] = trial
 
-    def _check(self, values: Any) -> None:
-        """Only a copy is written to directly, and that takes anything."""
-
     def _write(self, write: Callable[[], object]) -> None:
         if self.size and self.dtype != np.float64:
             raise FootfallError(f"a field's values are floats, and not {self.dtype}")
@@ -95,7 +97,7 @@ class FieldValues(CheckedArray):
 
     def _place(self) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
         """Its offset, shape and strides among a field's cells; None if it is no view of those."""
-        if self._field is None or self.dtype != np.float64 or not self.size:
+        if self.dtype != np.float64 or not self.size:
             return None
         if not self._field._is_there or self._field.values._cells is not self._cells:
             return None
@@ -106,9 +108,7 @@ def values_within(field: _Owner, offset: int, shape: Any, strides: Any) -> Field
     """A view of a field's cells. numpy refuses one that goes beyond them."""
     require([it % np.float64().itemsize == 0 for it in (offset, *strides)], "an array is wrong")
     cells = field.values._cells
-    values = FieldValues.on(field, np.ndarray(shape, np.float64, cells, offset, strides))
-    values._cells = cells
-    return values
+    return FieldValues.on(field, cells, np.ndarray(shape, np.float64, cells, offset, strides))
 
 
 def read_values(values: Any, name: str = "a field's values") -> Array:
@@ -124,7 +124,3 @@ def read_values(values: Any, name: str = "a field's values") -> Array:
         if not abs(extreme) <= MAX_VALUE:
             raise FootfallError(f"{name} must be finite and within ±{MAX_VALUE:g}, not {extreme:g}")
     return floats
-
-
-def _is_live(array: object) -> bool:
-    return isinstance(array, FieldValues) and array._field is not None

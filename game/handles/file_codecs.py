@@ -194,10 +194,10 @@ def _encode_field(codec: ValueCodec, handle: ScalarField | Fog, where: str) -> l
     return ["field", handle.entity, handle._is_there, handle._part]
 
 
-def _encode_field_values(codec: ValueCodec, values: FieldValues, where: str) -> list[Any]:
-    """Nothing, for one that is no view of a field's cells, and so is saved as any array is."""
-    place = values._place()
-    return [] if place is None else ["field values", codec.encode(values._field, where), *place]
+def _encode_field_values(codec: ValueCodec, values: FieldValues, where: str) -> Any:
+    if (place := values._place()) is None:
+        return codec.encode(values.copy(), where)
+    return ["field values", codec.encode(values._field, where), *place]
 
 
 def _encode_door(door: Door) -> list[Any]:

@@ -36,8 +36,7 @@ _SCALARS: dict[type, Callable[[Any], Any]] = {
     bytes: lambda it: ["bytes", it.hex()],
 }
 
-# Values that are written whole each time that they are met, unless their encoder gives nothing.
-# The handles add theirs.
+# Values that are written whole each time that they are met. The handles add theirs.
 ENCODERS: dict[type, Callable[["ValueCodec", Any, str], list[Any]]] = {
     np.number: lambda codec, it, _: ["number", codec.buffer.put(np.asarray(it))],
     np.bool_: lambda codec, it, _: ["number", codec.buffer.put(np.asarray(it))],
@@ -105,9 +104,8 @@ class ValueCodec:
             if value is not self.world:
                 raise ForeignHandleError(where)
             return ["world"]
-        encoder = next(filter(None, map(ENCODERS.get, kind.__mro__)), None)
-        if encoder and (data := encoder(self, value, where)):
-            return data
+        if encoder := next(filter(None, map(ENCODERS.get, kind.__mro__)), None):
+            return encoder(self, value, where)
         number = self._numbers[id(value)] = self.reserve_link()
         self._met[number] = value
         return self._encode_mutable(value, where)

@@ -154,7 +154,7 @@ def _fill_view(
 
 @inline
 def _keep_to_cone(view: FogView, cone: _Cone, rows: int) -> int:
-    """Clear the cells that are out of range or out of the cone. Returns how many rows have any left."""
+    """Clear the cells that are out of range or of the cone. Returns how many rows have any left."""
     eye, depths, masks = view.eye[0], view.depths, view.masks
     begins, ends = _slopes_of(cone, eye.side)
     reach, left, right = cone.range * eye.per_metre, eye.column - _ROUNDING, eye.column + _ROUNDING

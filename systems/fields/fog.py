@@ -52,13 +52,13 @@ class FogSystem:
         self._look(fog, is_viewer, np.ones_like(is_viewer), math.inf)
         # The next renewal comes as soon as it may, for those who join before the first tick.
         ticks = min(max(math.ceil(fog.work / _WORK_OF_A_TICK), 1), self._period)
-        self._show(fog, np.count_nonzero(is_viewer))
+        self._show(fog, int(np.count_nonzero(is_viewer)))
         fog.ticks_left = ticks
         return fog
 
     def update(self, dt: float) -> None:
         for fog in self._state.fogs.values():
-            count = np.count_nonzero(is_viewer := self._viewers_of(fog))
+            count = int(np.count_nonzero(is_viewer := self._viewers_of(fog)))
             if (budget := _budget_of(fog, count)) > 0 and fog.next_row != NOBODY:
                 self._look(fog, is_viewer, self._agents[WEDGED], budget)
             fog.ticks_left -= 1
@@ -94,7 +94,7 @@ class FogSystem:
         if fog.is_edited:
             fog.now.values[:] = fog.shown[:] = 0
         _write_changes(fog.ground & ~fog.unseen, fog.shown, fog.now.values, fog.ever.values)
-        fog.work_each = fog.work / int(viewers) if viewers else fog.work_each
+        fog.work_each = fog.work / viewers if viewers else fog.work_each
         fog.next_row, fog.work, fog.ticks_left, fog.is_edited = 0, 0, self._period, False
 
 

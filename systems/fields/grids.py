@@ -77,5 +77,6 @@ def first_bits(count: int) -> int:
 @inline
 def bits_beyond(place: float) -> int:
     """The bits of a word whose places are greater than any number. It has no branch."""
-    count = np.int64(np.int32(clamped(place + 1.0, 0.0, 64.0)))  # few processors go straight there
-    return pick(count < 64, -1 << count, 0)  # type: ignore[return-value]
+    # By way of 32 bits, since few processors can round several floats to 64 at once.
+    count = int(np.int64(np.int32(clamped(place + 1.0, 0.0, 64.0))))
+    return pick(count < 64, -1 << count, 0)

@@ -24,7 +24,7 @@ def _of_field(field: FieldState) -> ByteGrid:
 
 
 def _of_fog(fog: FogState) -> ByteGrid:
-    now, words = fog.now, (~fog.ground).astype("<i8").view(np.uint8)
+    now, words = fog.now, (~fog.ground.T).astype("<i8", order="C").view(np.uint8)
     cells = np.unpackbits(words, axis=1, count=now.values.shape[1], bitorder="little")
     cells *= np.uint8(FogCell.COVERED)
     cells |= (now.values > 0) * np.uint8(FogCell.NOW)

@@ -76,8 +76,9 @@ def fog():
         sim, team = make()
         for reach in (10, 30):
             times = renewal_times(sim, team, Vision(range=reach, dark_range=2))
-            figure = f"{times.mean():.2f} ms a tick, {times.mean() / tick:.2f}×; {times.max():.2f} at most"
-            report(f"{name}, to {reach} m", figure, "0.5×", times.mean() < tick / 2)
+            mean, most = times.mean(), times.max()
+            figure = f"{mean:.2f} ms a tick, {mean / tick:.2f}×; {most:.2f} ms at most"
+            report(f"{name}, to {reach} m", figure, "0.5×", mean < tick / 2)
 
 
 @benchmark

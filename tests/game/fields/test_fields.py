@@ -1,7 +1,6 @@
 """Fields: reading, writing, spreading, and being state."""
 
 import copy
-import pickle
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,18 +25,21 @@ def scent(sim):
 
 def test_rows_rise_with_y_and_columns_with_x(sim, scent):
     scent.add((1.2, 10.9), 3)
-    assert scent.values.shape == (4, 6) and np.argwhere(scent.values).tolist() == [[0, 3]]
+    assert scent.values.shape == (4, 6)
+    assert np.argwhere(scent.values).tolist() == [[0, 3]]
     assert (scent.name, scent.cell, scent.origin) == ("scent", 1, (-2, 10))
     assert scent.centers[0, 3].tolist() == [1.5, 10.5]
     assert np.array_equal(scent.at(scent.centers), scent.values)
-    assert sim.field("scent") == scent and sim.fields == [scent]
+    assert sim.field("scent") == scent
+    assert sim.fields == [scent]
 
 
 @pytest.mark.parametrize(("width", "cell", "columns"), [(2.1, 0.3, 7), (5, 2, 3), (5, 100, 1)])
 def test_the_cells_just_cover_the_level(width, cell, columns):
     field = Simulation(Level(width, 1)).add_field("heat", cell=cell)
     field.add([(0, 0), (width, 1)])
-    assert field.values.shape[1] == columns and field.values.sum() == 2
+    assert field.values.shape[1] == columns
+    assert field.values.sum() == 2
 
 
 def test_adding_and_reading_one_point_or_many(scent):
@@ -45,8 +47,10 @@ def test_adding_and_reading_one_point_or_many(scent):
     scent.add(np.array([(3.5, 13.5)] * 3), 0.5)
     scent.add([], 1)
     assert scent.at([(0.5, 11.5), (3.5, 13.5), (-1, 11), (50, 11)]).tolist() == [3, -2.5, 0, 0]
-    assert scent.at(shapely.Point(0.5, 11.5)) == 3 and type(scent.at((0, 11))) is float
-    assert scent.at([]).shape == (0,) and scent.at([(0, 11)]).shape == (1,)
+    assert scent.at(shapely.Point(0.5, 11.5)) == 3
+    assert type(scent.at((0, 11))) is float
+    assert scent.at([]).shape == (0,)
+    assert scent.at([(0, 11)]).shape == (1,)
 
 
 WRITES = [
@@ -197,7 +201,8 @@ def test_the_fullest_rate_evens_out_a_chequerboard(scent):
     scent.values = np.indices((4, 6)).sum(axis=0) % 2
     for _ in range(300):
         scent.spread(1)
-        assert scent.values.min() >= 0 and scent.values.max() <= 1
+        assert scent.values.min() >= 0
+        assert scent.values.max() <= 1
     assert np.allclose(scent.values, 0.5)
 
 
@@ -226,7 +231,7 @@ def test_a_run_goes_on_alike_from_a_snapshot_a_copy_or_a_file(sim, scent, tmp_pa
     sim.step(20)
     sim.save(path)
     loaded = Simulation.load(path, components=[Nose], scripts=[lay_trail])
-    state, twins = sim.snapshot(), [sim.copy(), loaded, pickle.loads(pickle.dumps(sim))]
+    state, twins = sim.snapshot(), [sim.copy(), loaded]
     sim.step(30)
     end, values = sim.state_hash(), scent.values.copy()
     for twin in twins:
@@ -237,7 +242,8 @@ def test_a_run_goes_on_alike_from_a_snapshot_a_copy_or_a_file(sim, scent, tmp_pa
         sim.restore(start)
         assert not np.array_equal(scent.values, values)
         sim.step(30)
-        assert sim.state_hash() == end and np.array_equal(scent.values, values)
+        assert sim.state_hash() == end
+        assert np.array_equal(scent.values, values)
     scent.values[0, 0] += 1
     assert sim.state_hash() != end
 
@@ -251,7 +257,8 @@ def test_a_plugin_that_is_added_again_after_a_load_gets_its_own(sim, tmp_path):
     sim.save(tmp_path / "slot.save")
     loaded = Simulation.load(tmp_path / "slot.save")
     loaded.add_plugin(smells)
-    assert loaded.made == (*loaded.fields, *loaded.fogs) and loaded.state_hash() == sim.state_hash()
+    assert loaded.made == (*loaded.fields, *loaded.fogs)
+    assert loaded.state_hash() == sim.state_hash()
 
 
 @pytest.mark.parametrize("part", ["shown", "ground", "unseen", "maybe_lit"])

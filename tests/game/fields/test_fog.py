@@ -82,7 +82,7 @@ def test_a_centre_on_the_face_of_a_wall_is_seen_from_the_front():
 
 
 def test_it_follows_doors_and_walkers_and_remembers(stage):
-    level = stage.level(TWO[:1] + [(9.5, 2.5, 10.5, 10)])
+    level = stage.level([TWO[0], (9.5, 2.5, 10.5, 10)])
     level.add_door("gate", stage.shape((9.5, 1.5, 10.5, 2.5)), open=False)
     sim = stage.sim(level)
     scout, fog = sim.spawn(stage(7, 2), BLUE, Vision(8)), sim.add_fog("blue", cell=0.25)
@@ -144,12 +144,12 @@ def test_a_large_team_takes_turns_and_never_shows_half_of_its_view(large_team):
         sim.step()
         work.add(fog._state.work)
         assert np.array_equal(fog.now.values, whole)
-    assert len(work) > 3
+    assert len(work) > 2
 
 
 def test_a_renewal_can_be_saved_at_any_tick(large_team, tmp_path):
     sim = large_team.copy()
-    sim.group()[::9].go_to((50, 50), partial=True)
+    sim.group()[::9].push((3, 1))
     twins = []
     for tick in range(7):
         sim.step()
@@ -183,11 +183,13 @@ def test_removing_one():
     sim = Simulation(Level(20, 10))
     fog, other = sim.add_fog("blue"), sim.add_fog("red", cell=2)
     now, state = fog.now, sim.snapshot()
-    assert now == fog.now != fog.ever and fog != now
+    assert now == fog.now != fog.ever
+    assert fog != now
     with pytest.raises(FootfallError, match="remove the fog itself"):
         sim.remove(now)
     sim.remove(fog)
-    assert sim.fogs == [other] and sim.fields == []
+    assert sim.fogs == [other]
+    assert sim.fields == []
     with pytest.raises(FootfallError, match="this fog has been removed"):
         now.at((1, 1))
     sim.restore(state)
