@@ -20,7 +20,7 @@ from footfall.systems.fields.grids import (
     first_bits,
     middle_of,
 )
-from footfall.systems.fields.shadows import LANES, FogView, cast_shadows
+from footfall.systems.fields.shadows import LANES, HalfView, cast_shadows
 from footfall.systems.jit.bit_scans import lowest_bit
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import CellGrid, centre_of, transposed
@@ -66,7 +66,7 @@ class _Cone(NamedTuple):
 
 @entry
 def cover(
-    viewers: Viewers, coverage: Coverage, view: FogView, row: int, budget: float
+    viewers: Viewers, coverage: Coverage, view: HalfView, row: int, budget: float
 ) -> tuple[int, int]:
     """Clear the bits of `coverage.unseen` that viewers see, from the turn of the one in `row`.
 
@@ -83,7 +83,7 @@ def cover(
 
 
 @inline
-def _take_turn(viewers: Viewers, coverage: Coverage, view: FogView, row: int) -> int:
+def _take_turn(viewers: Viewers, coverage: Coverage, view: HalfView, row: int) -> int:
     at, facing, vision = (
         viewers.bodies.at[row],
         viewers.bodies.motion[row].facing,
@@ -100,7 +100,7 @@ def _take_turn(viewers: Viewers, coverage: Coverage, view: FogView, row: int) ->
 
 
 @kernel
-def _look(viewers: Viewers, coverage: Coverage, view: FogView, cone: _Cone) -> int:
+def _look(viewers: Viewers, coverage: Coverage, view: HalfView, cone: _Cone) -> int:
     """Go through the views that make up a cone."""
     frame, eye, x, y, work = coverage.frame, view.eye[0], cone.at.real, cone.at.imag, 0
     wanted = coverage.maybe_lit if cone.needs_light else coverage.unseen
@@ -139,7 +139,7 @@ def _is_in_a_crate(occluders: Occluders, eye: complex) -> bool:
 
 @inline
 def _fill_view(
-    frame: CellGrid, wanted: BitGrid, view: FogView, column: int, first: int, rows: int
+    frame: CellGrid, wanted: BitGrid, view: HalfView, column: int, first: int, rows: int
 ) -> None:
     """Begin a view with all the wanted cells of its rows. The spare lanes have none."""
     side, y = view.eye[0].side, view.eye[0].at.imag
@@ -153,7 +153,7 @@ def _fill_view(
 
 
 @inline
-def _keep_to_cone(view: FogView, cone: _Cone, rows: int) -> int:
+def _keep_to_cone(view: HalfView, cone: _Cone, rows: int) -> int:
     """Clear the cells that are out of range or of the cone. Returns how many rows have any left."""
     eye, depths, masks = view.eye[0], view.depths, view.masks
     begins, ends = _slopes_of(cone, eye.side)
@@ -185,7 +185,7 @@ def _slopes_of(cone: _Cone, side: int) -> tuple[float, float]:
 
 @inline
 def _reveal(
-    viewers: Viewers, coverage: Coverage, view: FogView, column: int, rows: int, needs_light: bool
+    viewers: Viewers, coverage: Coverage, view: HalfView, column: int, rows: int, needs_light: bool
 ) -> int:
     """Mark what is left of a view as seen, and return the work of looking at its light."""
     work = 0

@@ -44,7 +44,7 @@ _MARGIN = POINT_RADIUS  # m round a box, for edges that lines only graze
 _BEHIND = 1.0 + 1e-9  # times an edge's distance, so that it hides no centre that is right on it
 
 
-class FogView(NamedTuple):
+class HalfView(NamedTuple):
     """Scratch space for one view."""
 
     eye: Annotated[Array, _EYE]
@@ -54,7 +54,7 @@ class FogView(NamedTuple):
     edges: Annotated[Array, _EDGE]  # some that may cast shadows
 
 
-class _Fan(NamedTuple):
+class _ViewBounds(NamedTuple):
     """Bounds on the lines from an eye to the cells of its view."""
 
     least: float  # slope
@@ -64,9 +64,9 @@ class _Fan(NamedTuple):
     depth: float
 
 
-def new_view(rows: int, edges: int) -> FogView:
+def new_view(rows: int, edges: int) -> HalfView:
     numbers, masks = np.zeros((2, rows + LANES), np.int64)
-    return FogView(np.zeros(1, _EYE), numbers, np.ones(len(masks)), masks, np.zeros(edges, _EDGE))
+    return HalfView(np.zeros(1, _EYE), numbers, np.ones(len(masks)), masks, np.zeros(edges, _EDGE))
 
 
 def most_edges(occluders: Occluders) -> int:
@@ -76,7 +76,7 @@ def most_edges(occluders: Occluders) -> int:
 
 
 @kernel
-def cast_shadows(occluders: Occluders, view: FogView, count: int) -> int:
+def cast_shadows(occluders: Occluders, view: HalfView, count: int) -> int:
     """Clear the hidden cells of a view's `count` rows. Returns how many rows it then has.
 
     It takes the walls in widening rings, since near ones often leave little for the rest to hide.
@@ -86,13 +86,13 @@ def cast_shadows(occluders: Occluders, view: FogView, count: int) -> int:
         is_done = _cast_ring(occluders.walls, view, count, inner, outer)
         count, inner, outer = _packed(view, count), outer, outer + outer // 2 + 1
     if count > 0 and len(occluders.crates.edges):
-        low, high = _box_of(_fan_of(view, count), 0.0, math.inf)
+        low, high = _box_of(_bounds_of(view, count), 0.0, math.inf)
         _cast_edges(view, _list_crates(occluders, view, low, high), 0, count)
     return count
 
 
 @inline
-def _packed(view: FogView, count: int) -> int:
+def _packed(view: HalfView, count: int) -> int:
     """Drop the rows that have no cells left, and return how many have. Spare lanes have none."""
     rows, depths, masks, kept = view.rows, view.depths, view.masks, 0
     for index in range(count):
@@ -104,7 +104,7 @@ def _packed(view: FogView, count: int) -> int:
 
 
 @inline
-def _fan_of(view: FogView, count: int) -> _Fan:
+def _bounds_of(view: HalfView, count: int) -> _ViewBounds:
     column, cell = view.eye[0].column, view.eye[0].cell
     least, most, columns = math.inf, -math.inf, 0
     for index in range(count):
@@ -116,32 +116,32 @@ def _fan_of(view: FogView, count: int) -> _Fan:
         lesser(lowest_bit(columns) - column, 0.0),
         greater(highest_bit(columns) - column, 0.0),
     )
-    return _Fan(least, most, left * cell, right * cell, view.depths[count - 1] * cell)
+    return _ViewBounds(least, most, left * cell, right * cell, view.depths[count - 1] * cell)
 
 
 @inline
-def _box_of(fan: _Fan, near: float, far: float) -> tuple[complex, complex]:
-    """The corners of a box round the part of a fan between two depths."""
-    near, far = greater(near - _MARGIN, 0.0), lesser(far, fan.depth) + _MARGIN
-    left = greater(lesser(fan.least * near, fan.least * far), fan.left) - _MARGIN
-    right = lesser(greater(fan.most * near, fan.most * far), fan.right) + _MARGIN
+def _box_of(bounds: _ViewBounds, near: float, far: float) -> tuple[complex, complex]:
+    """The corners of a box round the part of a view between two depths."""
+    near, far = greater(near - _MARGIN, 0.0), lesser(far, bounds.depth) + _MARGIN
+    left = greater(lesser(bounds.least * near, bounds.least * far), bounds.left) - _MARGIN
+    right = lesser(greater(bounds.most * near, bounds.most * far), bounds.right) + _MARGIN
     return complex(left, near), complex(right, far)
 
 
 @inline
-def _cast_ring(walls: SpatialHash, view: FogView, count: int, inner: int, outer: int) -> bool:
+def _cast_ring(walls: SpatialHash, view: HalfView, count: int, inner: int, outer: int) -> bool:
     """Cast the shadows of the hash's cells that are over `inner` from the eye's, up to `outer`.
 
     Returns whether the view lies within that ring.
     """
-    frame, fan, at, side = walls.frame, _fan_of(view, count), view.eye[0].at, view.eye[0].side
+    frame, bounds, at, side = walls.frame, _bounds_of(view, count), view.eye[0].at, view.eye[0].side
     own_strip, own = row_of(frame, at.imag), column_of(frame, at.real)
-    strips = side * (row_of(frame, at.imag + side * fan.depth) - own_strip)
+    strips = side * (row_of(frame, at.imag + side * bounds.depth) - own_strip)
     far, first = 0.0, 0
     for step in range(min(strips, outer) + 1):
         strip = own_strip + side * step
         border = side * (frame.origin.imag + (strip + (side > 0)) * frame.cell - at.imag)
-        low, high = _box_of(fan, far, border if step < strips else math.inf)
+        low, high = _box_of(bounds, far, border if step < strips else math.inf)
         while first < count and view.depths[first] * view.eye[0].cell < low.imag:
             first += 1
         west = max(column_of(frame, at.real + low.real), own - outer)
@@ -152,14 +152,14 @@ def _cast_ring(walls: SpatialHash, view: FogView, count: int, inner: int, outer:
             west = max(west, own + inner + 1)
         listed = _list_walls(walls, view, strip, west, east, low, high, listed)
         _cast_edges(view, listed, first, count)
-    west, east = column_of(frame, at.real + fan.left), column_of(frame, at.real + fan.right)
+    west, east = column_of(frame, at.real + bounds.left), column_of(frame, at.real + bounds.right)
     return max(strips, own - west, east - own) <= outer
 
 
 @inline
 def _list_walls(
     walls: SpatialHash,
-    view: FogView,
+    view: HalfView,
     strip: int,
     west: int,
     east: int,
@@ -177,7 +177,7 @@ def _list_walls(
 
 
 @kernel
-def _list_crates(occluders: Occluders, view: FogView, low: complex, high: complex) -> int:
+def _list_crates(occluders: Occluders, view: HalfView, low: complex, high: complex) -> int:
     """List the edges of opaque crates that may cast shadows from a box. Returns how many."""
     obstacles, outlines, at = occluders.obstacles, occluders.crates, view.eye[0].at
     frame, side, count = obstacles.centres.frame, float(view.eye[0].side), 0
@@ -230,14 +230,14 @@ def _may_cast(a: complex, b: complex, side: float, low: complex, high: complex) 
 
 
 @kernel
-def _cast_edges(view: FogView, listed: int, first: int, count: int) -> None:
+def _cast_edges(view: HalfView, listed: int, first: int, count: int) -> None:
     """Cast the shadows of the listed edges on the rows from `first` on."""
     for index in range(listed):
         _cast_shadow(view, view.edges[index].a, view.edges[index].b, first, count)
 
 
 @inline
-def _cast_shadow(view: FogView, a: complex, b: complex, first: int, count: int) -> None:
+def _cast_shadow(view: HalfView, a: complex, b: complex, first: int, count: int) -> None:
     """Clear the cells behind an edge that faces the eye. The loop does several rows at once."""
     eye, depths, masks = view.eye[0], view.depths, view.masks
     # It is made longer, by so much that a line which only grazes an end meets it.
