@@ -147,6 +147,7 @@ STEERING = table(
     queuing=np.bool_,  # ... that is on the move
     by_immovable=np.bool_,  # ... that is immovable
     by_enemy=np.bool_,  # ... ahead, that is hostile, or is a friend whom enemies have stopped
+    has_no_way=np.bool_,  # ... and those are only friends who found no way to much the same goal
     by_followers=np.bool_,  # ... that follows it, and against no other
     by_settled=np.bool_,  # ... that has settled at the same goal
     may_settle=np.bool_,  # ... and it is as near to that goal as they allow

@@ -18,6 +18,7 @@ from footfall.systems.movement.buffers import (
     has_infinite_mass,
     walls_of,
 )
+from footfall.systems.movement.enemies import flag_enemies
 from footfall.systems.movement.group_arrival import (
     inward_heading,
     must_move_inward,
@@ -96,7 +97,9 @@ def flag_neighbours(scene: MovementScene, row: int, gaps: Array, scans: bool) ->
     """Set the flags in its steering that say what kinds of agent it is up against."""
     me, steering = scene.movers[row], scene.steering[row]
     if scans:  # only then does it look far enough to tell
-        steering.queuing = steering.in_traffic = False
+        steering.queuing = steering.in_traffic = steering.by_enemy = steering.has_no_way = False
+        if len(scene.hostile):
+            flag_enemies(scene, me, gaps)
     steering.crowded = steering.by_settled = steering.by_immovable = by_others = False
     for rank in range(scene.plans[row].count):
         if gaps[rank] > neighbours.QUEUE_GAP:

@@ -21,7 +21,6 @@ from footfall.systems.movement.contact_solver import (
     safe_step_in_formation,
     solve_contacts,
 )
-from footfall.systems.movement.enemies import faces_enemies
 from footfall.systems.movement.facing import face_motion, turn_to_walk, update_facing
 from footfall.systems.movement.group_arrival import may_settle
 from footfall.systems.movement.link_traversal import take_links
@@ -214,8 +213,6 @@ def _plan_step(scene: MovementScene, row: int, scratch: Scratch) -> None:
     scans = me.scans or steering.nearest_gap == 0.0
     scan_neighbours(scene, row, scans, scratch)
     right_of_way.flag_neighbours(scene, row, gaps, scans)
-    if scans:
-        steering.by_enemy = len(scene.hostile) > 0 and faces_enemies(scene, me, gaps)
     if scans or scene.dt == scene.tick_length:  # navigation hears only what the last substep says
         steering.may_settle = scans and steering.by_settled and may_settle(scene, me, scratch)
     velocity = _choose_velocity(scene, row, scans, scratch)

@@ -34,6 +34,7 @@ from footfall.systems.spatial.walls import NOWHERE, step_out, sweep_is_clear
 _FlowNodes: TypeAlias = Annotated[Array, FLOW_NODE]
 _NODES_PER_STEP = 2048
 _NODES_PER_WORK_UNIT, _STEPS_PER_WORK_UNIT, _SCANS_PER_WORK_UNIT = 3, 8, 32
+_EDGES_PER_WORK_UNIT = 128
 
 LEAST_CROWD = 256  # who wait for routes to one goal, before it gets a field ...
 _NODES_PER_REQUEST = 128  # ... and on a large graph, one for each so many nodes
@@ -69,16 +70,18 @@ def _run_dijkstra(
             if not is_wrong_way(ground.thresholds, there, goal):
                 _relax(search, nodes, node, price(ground.terrain, there, goal), NOBODY, NOBODY)
     while state.heap_size and settled < most:
-        _settle(graph, ground, search, nodes, astar.pop_best(search))
+        edges = _settle(graph, ground, search, nodes, astar.pop_best(search))
+        query.work += edges // _EDGES_PER_WORK_UNIT
         settled += 1
     return int(1 + query.work + settled // _NODES_PER_WORK_UNIT)
 
 
 @inline
-def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> None:
-    """Relax a node's neighbours. Edges, doors and links are followed backwards."""
+def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: int) -> int:
+    """Relax a node's neighbours, and count them. Edges, doors and links are followed backwards."""
     cost, here = nodes[node].cost, astar.position(graph, node)
-    for step in search.steps[: astar.steps_from(graph, ground, search, node)]:
+    count: int = astar.steps_from(graph, ground, search, node)
+    for step in search.steps[:count]:
         if len(ground.thresholds) and is_wrong_way(
             ground.thresholds, astar.position(graph, step.to), here
         ):
@@ -90,6 +93,7 @@ def _settle(graph: Graph, ground: Ground, search: Search, nodes: Array, node: in
             walks = price(ground.terrain, astar.position(graph, entrance), link.start)
             walks += price(ground.terrain, link.end, here)
             _relax(search, nodes, entrance, cost + link.cost + walks, node, index)
+    return count
 
 
 @inline
@@ -211,6 +215,9 @@ class FlowFieldCache:
         """Forget every field, once nobody is waiting."""
         self.state.fields = []
         self.drop_caches()
+
+    def is_building(self) -> bool:
+        return any(field.work_done != FINISHED for field in self.state.fields)
 
     def build_for(self, job: Job, peers: Array, budget: int) -> int:
         """Work on fields for the goals of `peers`, the job's whole group. Returns the work."""

@@ -23,6 +23,7 @@ from footfall.systems.navigation.graphs.versions import (
     RepairProgress,
     SizeClasses,
 )
+from footfall.systems.navigation.landmarks import LandmarkTables
 from footfall.systems.navigation.moves import RouteBuffer, WaitingMoves
 from footfall.systems.navigation.regions import SUFFIXES, Regions
 from footfall.systems.navigation.requests.queue import PausedSearch, QueueState
@@ -50,6 +51,8 @@ def check_navigation(graphs: GraphCache, models: WalkingModels, store: Store) ->
         require(each.work_done >= 0 and each.rule.profile == each.key.profile, "a field is wrong")
         require(0 < len(each.goals) < MAX_GOALS, "a flow field has no goal")
         require(np.abs(each.goals.view(np.float64)) <= MAX_COORDINATE, "a goal is out of range")
+    for table in store.resource(LandmarkTables).tables:
+        _check_version(table.version, space)
     queue = store.resource(QueueState)
     require(len(queue.answers) == len(Answer), "the queue is wrong")
     if queue.paused is not None:

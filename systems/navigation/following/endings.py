@@ -69,7 +69,7 @@ def _count_delay(body: BodyRow, move: MoveRow, steering: Record, tick: int, dt: 
     is_regaining = _is_regaining_ground(body, progress)
     share = _blocked_share(steering, is_regaining, (tick - steering.group_progress_tick) * dt)
     if steering.by_enemy:
-        look_for_way_round(move, tick, dt)
+        look_for_way_round(move, steering, tick, dt)
         share = 1.0 if move.route.is_held_off else share
     weighs_other_ways = move.route.avoids_jams and steering.queuing
     replans = int(progress.blocked_time / _REPLAN_AFTER)

@@ -17,14 +17,18 @@ _TRY_AGAIN_AFTER = 4.0  # s, if there was no way round
 
 
 @kernel
-def look_for_way_round(move: MoveRow, tick: int, dt: float) -> None:
+def look_for_way_round(move: MoveRow, steering: Record, tick: int, dt: float) -> None:
     """Ask for a route round the enemies that it is up against, if they have stopped it."""
     route = move.route
     if move.path_request.stage != Stage.NOTHING:
         return
     patience = _LOOK_AGAIN_AFTER if route.rounds_enemies else _STOPPED_AFTER
     patience = _TRY_AGAIN_AFTER if route.is_held_off else patience
-    if (tick - max(move.progress.advanced, route.planned)) * dt >= patience:
+    if (tick - max(move.progress.advanced, route.planned)) * dt < patience:
+        return
+    if steering.has_no_way:  # a search would only find what theirs did
+        route.is_held_off = True
+    else:
         route.rounds_enemies = True
         request_route(move, tick)
 

@@ -52,7 +52,7 @@ class RequestBatcher:
         self._space, self._agents, self._clock = world.space, world.agents, world.clock
         self._graphs, self._moves, self._jams = world.get(GraphCache), moves, jams
         self._sleep_mask, self._door_searcher = world.get(SleepMask), greedy_searcher()
-        self._enemies = StandingEnemies(world)
+        self.enemies = StandingEnemies(world)
 
     def key_of(self, row: int) -> GraphKey:
         """The graph that serves an agent."""
@@ -106,7 +106,7 @@ class RequestBatcher:
         if len(immovables := space.obstacles.state.immovables):
             layers = agents.column(Body.layer.column)[rows]
             keys.append(np.where(np.isin(layers, immovables["layer"]), layers, _NO_IMMOVABLES))
-        if (teams := self._enemies.teams_going_round(rows)) is not None:
+        if (teams := self.enemies.teams_going_round(rows)) is not None:
             keys += [teams, agents.column(Body.layer.column)[rows] * (teams != NO_TEAM)]
         return keys
 
@@ -153,8 +153,8 @@ class RequestBatcher:
         if (is_optional := tables.path_requests["is_optional"][rows]).any():
             to_beat = self._agents[travel.REROUTES]["to_beat"]
             requests["cost_limit"][is_optional] = to_beat[rows[is_optional]]
-        if (teams := self._enemies.teams_going_round(rows)) is not None:
-            ground = ground._replace(obstacles=self._enemies.obstacles_for(rows, teams.item(0)))
+        if (teams := self.enemies.teams_going_round(rows)) is not None:
+            ground = ground._replace(obstacles=self.enemies.obstacles_for(rows, teams.item(0)))
             requests["cost_limit"] = requests["cost_limit"].clip(max=COST_LIMIT)
         return Job(rows, requests, regions.goals, key, traveller, version, graph, ground)
 
@@ -274,7 +274,8 @@ def _is_improvement(move: MoveRow, request: Record) -> bool:
     if request.cost_limit != COST_LIMIT:
         fails |= request.ends_short
     else:
-        move.route.rounds_enemies, move.route.is_held_off = not fails, fails
+        is_through = request.answer == Answer.THROUGH_OBSTACLES  # as to a goal in their midst
+        move.route.rounds_enemies, move.route.is_held_off = not fails, fails or is_through
     if fails:  # meanwhile it may have come to need a route at any cost
         path_request.stage = Stage.NOTHING if path_request.is_optional else Stage.TRIAGE
     path_request.is_optional = False

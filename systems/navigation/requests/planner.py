@@ -16,14 +16,16 @@ from footfall.systems.jit.workers import PerWorker, WorkerPool
 from footfall.systems.navigation.flow_fields import follow_flow_field
 from footfall.systems.navigation.graphs.cache import GraphView
 from footfall.systems.navigation.graphs.model import Graph, Ground
-from footfall.systems.navigation.search import astar, goals, routes, workspace
+from footfall.systems.navigation.search import astar, goals, routes, terrain_bounds, workspace
 from footfall.systems.navigation.search.areas import areas_at
 from footfall.systems.navigation.search.workspace import Answer, Job, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
+from footfall.systems.spatial.terrain import price
 from footfall.systems.spatial.vectors import POINT_RADIUS, length
 from footfall.systems.spatial.walls import NOWHERE, step_out
 
 _TRIAGES_PER_THREAD, _SEARCHES_PER_THREAD = 128, 3
+_FEW_NODES = 4.0  # m: a search whose route can be no longer is too small to repay landmarks
 _FIRST_ROOM = 256  # waypoints
 
 NO_OTHER_GOALS, NO_ROUTES = np.zeros(0, POINT), np.zeros(0, WAYPOINT)
@@ -48,6 +50,8 @@ class Searcher:
         self.search = workspace.fitted(self.search, job.graph, job.ground, may_search)
         if self.search.flow_fields is not job.flow_fields:
             self.search = self.search._replace(flow_fields=job.flow_fields)
+        if self.search.landmarks is not job.landmarks:
+            self.search = self.search._replace(landmarks=job.landmarks)
 
     def answer(self, job: Job, requests: Array, budget: int) -> tuple[int, Array]:
         """Answer within a budget. Returns how many, and their routes, valid until the next call."""
@@ -236,7 +240,24 @@ def _start_search(graph: Graph, ground: Ground, search: Search, request: Record)
             return
         state.begun_at += state.work - before  # a search that is done again has no flow field
     request.flow_field = 0
+    if len(ground.terrain.entries) and state.goal_count == 1:
+        state.longest = _longest_worth_trying(ground, search)
+        if len(search.landmarks.points) and not 0.0 < state.longest < _FEW_NODES:
+            terrain_bounds.use_landmarks(graph, ground, search)
     astar.begin_search(graph, ground, search)
+
+
+@kernel
+def _longest_worth_trying(ground: Ground, search: Search) -> float:
+    """The length past which no route beats the straight line; 0 if that may not be taken."""
+    state, end = search.state[0], search.goals[0].at
+    if len(ground.links) or not state.may_go_direct or delay_along(ground.jams, state.start, end):
+        return 0.0
+    if not routes.is_shortcut(ground, state.start, end, state.radius, math.inf):
+        return 0.0
+    least = terrain_bounds.least_by_ends(ground, state.start, end, True)
+    to_save = max(price(ground.terrain, state.start, end) - least, 0.0)
+    return float(length(end - state.start) + to_save / ground.cheapest)
 
 
 @kernel
@@ -245,7 +266,7 @@ def _triage(
 ) -> None:
     """Answer by area or by sight if possible; otherwise leave `search` ready to begin."""
     state = search.state[0]
-    state.begun_at = state.work
+    state.begun_at, state.longest, state.uses_landmarks = state.work, 0.0, False
     state.work += 1
     state.radius = max(request.radius, POINT_RADIUS)
     state.start = step_out(ground.walls, request.start, state.radius, search.limits)
@@ -280,6 +301,8 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
             state.end = search.goals[index].at
             distance = length(state.end - state.start)
     least = distance * ground.cheapest
+    if len(ground.terrain.entries):
+        least = terrain_bounds.least_by_ends(ground, state.start, state.end, state.goal_count == 1)
     if astar.cost_by_link(ground, search, state.start) < least:
         return False
     if delay_along(ground.jams, state.start, state.end) > 0.0:
@@ -291,6 +314,7 @@ def _straight_is_best(ground: Ground, search: Search) -> bool:
 def _reply(graph: Graph, ground: Ground, search: Search, request: Record, room: Array) -> bool:
     """Reply with the outcome of the search. False if its route does not fit in `room`."""
     state = search.state[0]
+    state.longest, state.uses_landmarks = 0.0, False
     if state.phase == SearchPhase.IDLE:
         request.answer, request.reason = Answer.EXHAUSTED, Reason.NO_ROUTE
         return True

@@ -10,12 +10,14 @@ from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, POINT, Array, Bounds, joined
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
+from footfall.components.teams import NO_TEAM
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
 from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
 from footfall.systems.navigation.graphs.cache import GraphCache
 from footfall.systems.navigation.graphs.model import ANYONE, Traveller
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
+from footfall.systems.navigation.landmarks import LandmarkCache
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.requests.batching import RequestBatcher
 from footfall.systems.navigation.requests.planner import NO_ROUTES, Searcher, SearcherPool
@@ -31,6 +33,9 @@ _REPLAN_DELAY = 0.02  # s for each metre from the focus, before an agent with a 
 _BATCH, _LEAST_WORK = 2048, 24  # requests; and units that one is likely to take
 _BATCHING_CROWD, _MOST_BATCHED, _BATCH_INTERVAL = 2048, 32, 1 / 15  # agents; requests; s
 _NEARLY_ALL = 0.875
+# Searches round enemies are long, and a battle has no end of them. So they come after the rest, and
+# on their own get only a share of the budget.
+_SHARE_ROUND_ENEMIES, _DELAY_ROUND_ENEMIES = 0.25, 5.0  # of the budget; s
 # The default budget. In a larger crowd, routes are longer as well as more.
 _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
 _WORK_PER_FLOWING_AGENT = 3  # while a crowd waits to go to one place
@@ -59,6 +64,7 @@ class PausedSearch(NamedTuple):
     work: Annotated[int, Bounds(1)]  # so far
     traveller: Traveller = ANYONE
     jams: Jams = NO_JAMS
+    has_landmarks: bool = False
 
 
 @dataclass
@@ -103,6 +109,7 @@ class RequestQueue:
         self._given_budget: int | None = options["search_budget"]
         self._agents, self._clock, self._workers = world.agents, world.clock, world.workers
         self._graphs, self._fields = graphs, FlowFieldCache(world.store, graphs, moves.buffer)
+        self._landmarks = LandmarkCache(world.store, graphs)
         self.batcher = RequestBatcher(world, moves, jams)
         self.state = world.add_resource(QueueState())
         world.add_resource(graphs.versions)
@@ -113,6 +120,7 @@ class RequestQueue:
         self.searcher = Searcher(weight, obstacle_cost)  # for the search that may be paused
         self._searchers = SearcherPool(self._workers, weight, obstacle_cost)
         self._fields.drop_caches()
+        self._landmarks.drop_caches()
         self._resumable: tuple[PausedSearch, Job] | None = None  # what `searcher` holds now
 
     @property
@@ -179,6 +187,8 @@ class RequestQueue:
         """Triage, then search within the budget. Returns who got routes from an older world."""
         state, path_requests, budget = self.state, self._agents[PATH_REQUESTS], self.budget
         self._triage(budget)
+        if self.batcher.enemies.are_all_going_round(self.queued()):
+            budget = max(int(budget * _SHARE_ROUND_ENEMIES), 1)
         state.expanded, spent, stale = 0, state.debt, list[StaleRoutes]()
         if state.paused is not None and not path_requests["searching"][state.paused.row]:
             state.paused = self._resumable = None
@@ -215,6 +225,11 @@ class RequestQueue:
                 peers = next(self.batcher.split(waiting))
                 spent += self._fields.build_for(job, peers, int((budget - spent) * _NEARLY_ALL))
             job = self._fields.attach_to(job)
+            if is_first and not self._fields.is_building():
+                searches = len(waiting) * np.count_nonzero(job.requests["flow_field"] == 0) // count
+                share = int((budget - spent) * _NEARLY_ALL)
+                spent += self._landmarks.build_for(job, int(searches), share)
+            job = self._landmarks.attach_to(job) if self._landmarks.are_ready_for(job) else job
             done, work, routes = self._searchers.run_ahead(job, budget - spent)  # on all threads
             self.state.expanded += int(job.requests["expanded"][:done].sum())
             self.searcher.reset(job)
@@ -237,6 +252,7 @@ class RequestQueue:
             ground = graphs.ground_of(key, version, traveller, obstacles)._replace(jams=paused.jams)
             rows, request, goals = np.array([paused.row]), paused.request.copy(), paused.other_goals
             job = Job(rows, request, goals, key, traveller, version, graph, ground)
+            job = self._landmarks.attach_to(job) if paused.has_landmarks else job
             self.searcher.reset(job)
             self.searcher.search.state["work"] = request["expanded"] = 0
             self.searcher.answer(job, request, paused.work)
@@ -257,6 +273,8 @@ class RequestQueue:
         """Those of the queued rows that are due a search, in the order that they will get one."""
         travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
         rank = (travel.path_requests["asked"][rows] - clock.tick) / clock.rate * _AGEING
+        if (teams := self.batcher.enemies.teams_going_round(rows)) is not None:
+            rank += (teams != NO_TEAM) * (_DELAY_ROUND_ENEMIES * _AGEING)
         if focus is not None:
             distance, routes = np.abs(bodies.at[rows] - focus), travel.routes[rows]
             has_waited = (clock.tick - routes["planned"]) / clock.rate >= distance * _REPLAN_DELAY
@@ -377,7 +395,8 @@ class RequestQueue:
         request["first_other"], request["last_other"] = 0, len(goals)
         obstacles, jams = job.ground.obstacles, job.ground.jams
         world = job.key, job.version, obstacles.table, obstacles.edges
-        paused = PausedSearch(row, request.copy(), goals, *world, work, job.traveller, jams)
+        rules = job.traveller, jams, len(job.landmarks.points) > 0
+        paused = PausedSearch(row, request.copy(), goals, *world, work, *rules)
         self._agents[PATH_REQUESTS]["searching"][row], self.state.paused = True, paused
         alone = job._replace(rows=np.array([row]), requests=request, other_goals=goals)
         self._resumable = paused, alone

@@ -32,6 +32,10 @@ class StandingEnemies:
         teams = np.where(is_rounding, self._agents[TEAM_NUMBERS][rows], NO_TEAM)
         return teams if (teams != NO_TEAM).any() else None
 
+    def are_all_going_round(self, rows: Array) -> bool:
+        teams = self.teams_going_round(rows)
+        return teams is not None and bool((teams != NO_TEAM).all())
+
     def obstacles_for(self, rows: Array, team: int) -> Obstacles:
         """Everyone's obstacles, and the enemies of these members of one team."""
         bodies, teams = bodies_of(self._agents), self._agents[TEAM_NUMBERS]

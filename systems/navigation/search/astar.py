@@ -20,7 +20,7 @@ from footfall.systems.navigation.graphs.model import (
     is_shut,
 )
 from footfall.systems.navigation.graphs.network import visibility_graph
-from footfall.systems.navigation.search import parked_bodies, workspace
+from footfall.systems.navigation.search import parked_bodies, terrain_bounds, workspace
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
@@ -82,6 +82,11 @@ def _nodes_in_view(
         if (count or radius >= graph.clearance) and not are_parted(ground.thresholds, at, first):
             return count
     visibility_graph.aim_scan(search.scan, at, radius, leaves, NO_LIMIT)
+    if leaves:
+        query = search.scan.query[0]
+        query.far_end, query.longest = search.goals[0].at, search.state[0].longest
+        if len(search.landmarks.points) and not query.skips_sweeps:
+            return terrain_bounds.scan_to_nearest_hubs(graph, ground, search, at)
     return visibility_graph.scan_nodes(graph, ground.walls, search.scan)
 
 
@@ -274,6 +279,8 @@ def _heuristic(graph: Graph, ground: Ground, search: Search, node: int, point: c
     least = math.inf if search.state[0].goal_count else 0.0
     for index in range(search.state[0].goal_count):
         least = min(least, least_cost(graph, ground, node, point, search.goals[index]))
+    if search.state[0].uses_landmarks and node < graph.size:
+        least = max(least, terrain_bounds.least_by_landmarks(search, node))
     return min(least, cost_by_link(ground, search, point)) if len(ground.links) else least
 
 

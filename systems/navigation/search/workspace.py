@@ -5,7 +5,17 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import POINT, UNLIMITED, Array, Ints, SmallInts, bounded, record
+from footfall.components.records import (
+    POINT,
+    UNLIMITED,
+    Array,
+    Floats,
+    Ints,
+    Points,
+    SmallInts,
+    bounded,
+    record,
+)
 from footfall.components.travel import REASON
 from footfall.systems.navigation.graphs import model
 from footfall.systems.navigation.graphs.model import NO_NODES, Graph, Ground, Traveller
@@ -73,6 +83,18 @@ TARGET = record(at=POINT, anchor=POINT, node=np.int32)  # on a grid, the anchor 
 FLOW_NODE = record(cost=np.float64, next_node=np.int32, link=np.int32)
 LARGE_GRAPH = 1_000_000  # nodes; beyond it there is memory for one search, and no flow field
 NO_FLOW_FIELDS = np.zeros((0, 0), FLOW_NODE)
+LANDMARKS, _SECTORS = 12, 32
+SECTOR = record(extent=np.float64, hub=np.int32)  # the nearest hub that way; its distance squared
+
+
+class Landmarks(NamedTuple):
+    """Some far-flung points, and what it costs to walk to each from each node of a network."""
+
+    points: Points = np.zeros(0, POINT)
+    costs: Annotated[Array, np.float64, 2] = np.zeros((0, 0))  # [node, landmark]
+
+
+NO_LANDMARKS = Landmarks()
 
 STATE = record(
     start=POINT,
@@ -82,6 +104,7 @@ STATE = record(
     weight=np.float64,  # of the heuristic
     obstacle_cost=np.float64,
     after_link=np.float64,  # the least that a route can cost from entering a link
+    longest=np.float64,  # m: no longer route can beat the straight line; 0 if that is unknown
     work=np.int64,
     begun_at=np.int64,  # what `work` was when this request was taken up
     stamp=np.int64,
@@ -95,6 +118,7 @@ STATE = record(
     known_first=np.int64,  # ... and the other goals from this one on
     phase=np.uint8,
     may_go_direct=np.bool_,
+    uses_landmarks=np.bool_,
     ignores_direction=np.bool_,  # of one-way doors, only to tell why no goal can be reached
 )
 
@@ -107,6 +131,9 @@ class Search(NamedTuple):
     known_goals: Annotated[Array, TARGET]  # where the last request's other goals turned out to be
     limits: Annotated[Array, LIMIT]
     scan: visibility_graph.NodeScan
+    sectors: Annotated[Array, SECTOR]
+    goal_to_landmarks: Floats
+    landmarks: Landmarks = NO_LANDMARKS
     flow_fields: Annotated[Array, FLOW_NODE, 2] = NO_FLOW_FIELDS  # [field, node]
     visits: Annotated[Array, VISIT] = np.zeros(0, VISIT)
     heap: Annotated[Array, HEAP_ITEM] = np.zeros(0, HEAP_ITEM)
@@ -123,7 +150,8 @@ def new_search(weight: float = 1.0, obstacle_cost: float = 0.0) -> Search:
     """A search with no room for a graph yet: see `fitted`."""
     state, goals = np.zeros(1, STATE), np.zeros(MAX_GOALS, TARGET)
     state["weight"], state["obstacle_cost"] = weight, obstacle_cost
-    return Search(state, goals, goals.copy(), new_limits(), visibility_graph.new_scan(0))
+    scratch = visibility_graph.new_scan(0), np.zeros(_SECTORS, SECTOR), np.zeros(LANDMARKS)
+    return Search(state, goals, goals.copy(), new_limits(), *scratch)
 
 
 def fitted(search: Search, graph: Graph, ground: Ground, may_search: bool = True) -> Search:
@@ -162,3 +190,4 @@ class Job(NamedTuple):
     graph: Graph
     ground: Ground
     flow_fields: Array = NO_FLOW_FIELDS
+    landmarks: Landmarks = NO_LANDMARKS

@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from footfall.components.records import Array, Flags, Floats, Ints, Record, SmallInts, record
+from footfall.components.records import POINT, Array, Flags, Floats, Ints, Record, SmallInts, record
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import NODE, Network, Nodes
 from footfall.systems.spatial import vectors
@@ -44,6 +44,8 @@ _ROUND_UP = 1.0 + 1e-6  # more than a float32 loses
 _SLOPE_SLACK = 1e-8
 
 _QUERY = record(
+    far_end=POINT,
+    longest=np.float64,  # m: skip nodes by which the way to `far_end` is longer; 0 for none
     radius=np.float64,
     taut_only=np.bool_,  # skip nodes that no shortest route from here would use
     skips_sweeps=np.bool_,  # list the nodes in view, and leave the caller to sweep the way
@@ -131,6 +133,7 @@ def aim_scan(scan: NodeScan, point: complex, radius: float, taut: bool, most: in
     eye, query = scan.eye[0], scan.query[0]
     eye.at, eye.normal, eye.spread = point, 0j, 1.0
     query.radius, query.taut_only, query.above, query.enough = radius, taut, -1, most
+    query.longest = 0.0
 
 
 @kernel
@@ -186,6 +189,8 @@ def _scan_quarter(network: Network, walls: SpatialHash, scan: NodeScan, quarter:
     strip, near = row_of(frame, origin.imag), 0.0
     while count > 0 and 0 <= strip < frame.rows and query.count < query.enough:
         if query.is_near_only and near > _NEAR_ONLY * query.radius:
+            break
+        if 0.0 < query.longest < 2.0 * near - length(query.far_end - at):
             break
         far = sign * (frame.origin.imag + (strip + (sign > 0)) * frame.cell - origin.imag)
         low, high = windows[0].low, windows[count - 1].high
@@ -290,6 +295,8 @@ def _try_nodes(
             continue  # it belongs to another quarter
         if square(seen) <= (NEARBY * query.radius) ** 2:
             continue  # `_scan_nearby` has tried it
+        if 0.0 < query.longest < length(seen) + length(query.far_end - candidate.a):
+            continue
         slope = seen.real / depth
         if _is_open(scan.windows, count, slope) and _add_if_clear(walls, scan, candidate):
             scan.sector_counts[_sector_of(slope)] += 1

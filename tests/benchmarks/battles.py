@@ -1,0 +1,26 @@
+"""Armies: among terrain, and in the `battle` scenario."""
+
+import time
+
+import numpy as np
+
+from tests.benchmarks.harness import benchmark, report
+from tests.systems.test_terrain_searches import armies, attack, marsh
+
+
+@benchmark
+def river_crossing():
+    """15 s of two armies of 500, each sent after its nearest enemy four times a second."""
+    for name, cost in (("no water", 1), ("water that costs 3", 3)):
+        sim, blues, reds = armies(marsh(cost), 500, threads=1)
+        times, queued = np.zeros((2, 900))
+        for tick in range(len(times)):
+            if tick % 15 == 0:
+                attack(blues, reds)
+            began = time.thread_time()
+            sim.step()
+            times[tick], queued[tick] = 1000 * (time.thread_time() - began), sim.stats.queued
+        report(f"{name}: a tick", f"{times.mean():.2f} ms")
+        first = int(np.argmin(queued > 0))
+        figure = f"{first} ticks; then {queued[first:].mean():.1f} queued, {queued[first:].max():.0f} at most"
+        report(f"{name}: the first routes", figure)
