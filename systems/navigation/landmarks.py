@@ -112,6 +112,7 @@ class LandmarkCache:
         if key not in self._tasks or self._tasks[key][0] != plan:
             built = self._graphs.built(key, job.version)
             network = built.with_doors((True,) * len(built.doors)).graph
+            assert isinstance(network, Network)
             walls, terrain = built.geometry.solid.all_open, job.ground.terrain
             ground, bounds = model.bare_ground(walls), self._graphs.space.layout.bounds
             build = partial(build_landmarks, network, ground._replace(terrain=terrain), bounds)

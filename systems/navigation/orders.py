@@ -237,6 +237,7 @@ def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     is_followed = command.target != NOBODY or command.thing != NOBODY  # wherever it goes
     is_waiting_still = is_alike and order.waits and command.waits
     is_waiting_still &= is_followed or order.goal == command.goal
+    may_switch = not is_alike and _may_keep_route(move, command)
     order.goal, order.within, order.place = command.goal, command.within, command.place
     order.target, order.target_entity = command.target, command.target_entity
     order.thing, order.thing_entity, order.goal_velocity = command.thing, command.thing_entity, 0j
@@ -251,9 +252,21 @@ def _apply_command(move: MoveRow, command: Record, tick: int) -> None:
     # Much the same order again keeps its route and its search, so that a goal that is set
     # every tick neither dithers nor starves.
     goes_on = (is_alike and is_active(move)) or is_waiting_still
-    if not goes_on or (command.place == NOBODY and not is_followed and has_drifted(move)):
+    if may_switch and not has_drifted(move):
+        remaining = move.progress.remaining
+        _clear_progress(move.progress)
+        move.progress.remaining = remaining
+    elif not goes_on or (command.place == NOBODY and not is_followed and has_drifted(move)):
         _begin_move(move, tick)
         order.to_shape, move.progress.tries = False, 0
+
+
+@inline
+def _may_keep_route(move: MoveRow, command: Record) -> bool:
+    """Whether it is on its way to one agent and is sent to another, who may be beside that."""
+    is_pursuit = move.order.target != NOBODY and command.target != NOBODY
+    is_plain = not (move.route.ends_short or move.order.keeps_pace or command.keeps_pace)
+    return bool(is_pursuit and is_plain and has_route(move))
 
 
 @kernel

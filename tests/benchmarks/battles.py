@@ -22,5 +22,5 @@ def river_crossing():
             times[tick], queued[tick] = 1000 * (time.thread_time() - began), sim.stats.queued
         report(f"{name}: a tick", f"{times.mean():.2f} ms")
         first = int(np.argmin(queued > 0))
-        figure = f"{first} ticks; then {queued[first:].mean():.1f} queued, {queued[first:].max():.0f} at most"
-        report(f"{name}: the first routes", figure)
+        later = f"{queued[first:].mean():.1f} queued, and {queued[first:].max():.0f} at most"
+        report(f"{name}: the first routes", f"{first} ticks; then {later}")

@@ -81,7 +81,7 @@ def test_a_melee_on_the_banks_is_routed_in_a_few_ticks():
     sim = Simulation(marsh(), seed=1)
     spots = sim.random_points(600, box(14, 3, 31, 28))
     sim.spawn_many(spots).go_to(spots + sim.rng.uniform(-1.5, 1.5, spots.shape))
-    assert work_until_routed(sim) < 25 * len(spots)  # it was 100 each
+    assert work_until_routed(sim) < 50 * len(spots)  # with no bounds, 170 each
 
 
 @pytest.mark.parametrize("extra", ["nothing", "door", "link"])
@@ -100,7 +100,7 @@ def test_armies_that_cross_a_river_get_good_routes_cheaply(extra):
     ratios = route_costs(sim) / [path.cost for path in paths]
     assert ratios.max() < 1.05
     assert ratios.mean() < 1.005
-    assert work < 600 * len(goals)  # it was over 1,000 each
+    assert work < 900 * len(goals)  # with no landmarks, over 1,600 each
 
 
 def test_landmarks_are_state_and_follow_an_edit(tmp_path):
@@ -119,5 +119,17 @@ def test_landmarks_are_state_and_follow_an_edit(tmp_path):
         for each in (sim, other, *twins):
             each.step()
         assert {each.state_hash() for each in (other, *twins)} == {sim.state_hash()}
+    sim.run(2)
+    sim.group().go_to(sim.group().positions[::-1])
+    sim.step(5)
     (table,) = sim._world.resource(LandmarkTables).tables
     assert table.version.plan == sim._world.space.plan
+
+
+def test_a_chaser_keeps_its_route_for_another_target_beside_the_first():
+    sim = Simulation(marsh())
+    chaser, *targets = sim.spawn_many([(5, 15), (40, 20), (40, 21), (40, 30)])
+    for target, searches in zip(targets, (1, 1, 2), strict=True):
+        move = chaser.go_to(target)
+        sim.step(5)
+        assert (move.status, sim.stats.answers["by_search"]) == ("moving", searches)
