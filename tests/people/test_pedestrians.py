@@ -171,3 +171,11 @@ def test_threads_make_no_difference_to_a_crowd():
         sim.run(3)
         hashes.add(sim.state_hash())
     assert len(hashes) == 1
+
+
+def test_a_vanishing_speed_leaves_every_position_a_number():
+    sim = Simulation(Level(10, 10))
+    people = sim.spawn_many([(1, 1), (1.6, 1)], Pedestrian(), speed=[1e-300, 1.4])
+    people.go_to([(9, 1), (0.5, 5)])
+    sim.run(1)
+    assert np.isfinite(people.positions).all()

@@ -17,7 +17,7 @@ from footfall.systems.movement.pedestrians import directions
 from footfall.systems.movement.pedestrians.crowd_ahead import CrowdAhead, find_those_ahead, survey
 from footfall.systems.movement.pedestrians.directions import Gait, Speeds
 from footfall.systems.spatial.halfplanes import LIMIT, new_limits
-from footfall.systems.spatial.vectors import capped, clamped, length
+from footfall.systems.spatial.vectors import capped, clamped, length, square
 from footfall.systems.spatial.walls import wall_limits
 
 _CALM_MERGING, _URGENT_MERGING = 0.75, 1.7  # rates over which urgency goes from 0 to 1
@@ -32,6 +32,7 @@ _SIDESTEP_SPEED = 0.7  # m/s ...
 _FULL_SIDESTEP = 0.5  # ... at this length of `CrowdAhead.sidestep`
 _WEAVING_SPEED = 0.8  # m/s that a sidestep may bring it to, however dense the crowd
 _REACTION = 0.06  # s
+_STANDSTILL = 1e-100  # m/s; below this a velocity's length may round to 0
 
 
 class People(NamedTuple):
@@ -67,7 +68,7 @@ def steer_all(
             prefetch(scene.travel.orders[ahead])
             prefetch(scene.bodies.body[ahead])
             prefetch(people.traits[ahead])
-        if me.model == number and me.scans and me.wanted != 0j:
+        if me.model == number and me.scans and square(me.wanted) > _STANDSTILL**2:
             _steer(scene, me, people, scratch)
 
 
