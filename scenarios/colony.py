@@ -29,8 +29,8 @@ class Needs(Columns):
     tiredness: float = 0.0
 
 
-class Health(Columns):
-    points: int = 3
+class Wounds(Columns):
+    count: int = 0  # the third is fatal
 
 
 class Log(Columns): ...
@@ -150,7 +150,7 @@ async def daily_life(me: Agent, sim: Simulation) -> None:
             needs.hunger = 0
             await me.wait(3)
         elif needs.tiredness >= 1 and await me.use(beds, seconds=15):
-            needs.tiredness, me.component(Health).points = 0, 3
+            needs.tiredness, me.component(Wounds).count = 0, 0
         elif blueprint := me.nearest(sim.things(Blueprint, without=Claimed), by="walk"):
             await work(me, sim, blueprint)
         else:
@@ -207,7 +207,7 @@ async def raids(sim: Simulation, raiders: int, lull: float) -> None:
     village, band = sim.resource(Village), sim.group(Raider)
     while village.raids < RAIDS:
         await sim.wait(lull)
-        sim.spawn_many(sim.random_points(raiders, "pass"), Team("red"), Raider(), Health(), speed=2)
+        sim.spawn_many(sim.random_points(raiders, "pass"), Team("red"), Raider(), Wounds(), speed=2)
         band.start(raider, sim, sim.time + RAID_LENGTH)
         await sim.wait_until(lambda: len(band) == 0)
         village.raids += 1
@@ -221,9 +221,9 @@ def grow_needs(sim: Simulation, dt: float) -> None:
 
 def wound(sim: Simulation, dt: float) -> None:
     if len(struck := sim.events("hit").other):
-        with sim.columns(Health) as (health,):
-            np.subtract.at(health.points, health.index(struck[health.has(struck)]), 1)
-        sim.remove(sim.group(Health)[health.points <= 0])
+        with sim.columns(Wounds) as (wounds,):
+            np.add.at(wounds.count, wounds.index(struck[wounds.has(struck)]), 1)
+        sim.remove(sim.group(Wounds)[wounds.count >= 3])
 
 
 def take_orders(sim: Simulation, dt: float) -> None:
@@ -261,7 +261,7 @@ def colony(
     sim.place_many(sim.random_points(items - items // 8, "wilds"), Log(), Look("peru"))
     sim.place_many(sim.random_points(items // 8, "wilds"), Berries(), Look("orchid"))
     needs = Needs(*sim.rng.random((2, colonists)))
-    kit = needs, Health(), Team("blue"), Access(keys="colony"), Vision(BOW_RANGE + 2, only="red")
+    kit = needs, Wounds(), Team("blue"), Access(keys="colony"), Vision(BOW_RANGE + 2, only="red")
     people = sim.spawn_many(sim.random_points(colonists, "village"), *kit, speed=2)
     people[: colonists // 8].start(guard, sim)
     people[colonists // 8 :].start(colonist, sim)
