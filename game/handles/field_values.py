@@ -105,9 +105,11 @@ class FieldValues(CheckedArray):
 
 
 def values_within(field: _Owner, offset: int, shape: Any, strides: Any) -> FieldValues:
-    """A view of a field's cells. numpy refuses one that goes beyond them."""
-    require([it % np.float64().itemsize == 0 for it in (offset, *strides)], "an array is wrong")
+    """A view of a field's cells. numpy refuses one that goes beyond them, short of an overflow."""
     cells = field.values._cells
+    reach = sum(abs(stride * (size - 1)) for size, stride in zip(shape, strides, strict=True))
+    is_aligned = all(it % cells.itemsize == 0 for it in (offset, *strides))
+    require(is_aligned and reach < cells.nbytes, "a view of a field is wrong")
     return FieldValues.on(field, cells, np.ndarray(shape, np.float64, cells, offset, strides))
 
 
