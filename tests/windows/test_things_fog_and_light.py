@@ -61,6 +61,14 @@ def test_a_field_is_an_overlay():
         sim.render(overlays=["sent"])
 
 
+def test_fog_hides_the_route_of_a_selected_agent_with_it():
+    sim = Simulation(Level(12, 8))
+    sim.spawn((9, 6)).go_to((9, 1))  # the search overlay selects the first
+    sim.add_fog("blue")
+    sim.step(3)
+    assert np.array_equal(sim.render(SIZE, ["search"]), sim.render(SIZE))
+
+
 def test_fog_hides_what_its_team_cannot_see():
     sim, magenta = Simulation(Level(30, 20)), Look("magenta")
     sim.add_fog("blue", cell=0.5), sim.add_fog("red")

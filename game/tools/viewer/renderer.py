@@ -71,6 +71,8 @@ class FrameRenderer:
         """Draw the level, the overlays and all that a frame holds. `selected` is an entity."""
         fog = FogView(grid) if (grid := shown_fog(whole, shown)) else None
         frame, is_dark = visible_part(whole, shown), bool(whole[AMBIENT]) and NO_DARK not in shown
+        if fog and selected not in frame.agents.ids:
+            selected = None
         things = ThingLayers(painter, frame, self.sprites, fog)
         # Overlays go as low as they can without being dimmed.
         draw_overlays = partial(self._draw_overlays, painter, frame, shown, selected)
