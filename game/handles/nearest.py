@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class NearestFinder:
 
     def __init__(self, world: World) -> None:
         self._world, self._scratch = world, PerWorker(by_line.new_scratch)
-        self._walk_scratch, self._route = choosing.new_scratch(), np.zeros(_FIRST_ROOM, WAYPOINT)
+        self._walk_scratch, self._route = choosing.new_scratch(0), np.zeros(_FIRST_ROOM, WAYPOINT)
         self._indexes: LRUCache[Hashable, _CandidateIndex] = LRUCache(_TREES_KEPT)
         self._planners: LRUCache[tuple[float, Rule, int], Planner] = LRUCache(_BODIES_KEPT)
         self._occluders: Occluders | None = None
@@ -98,11 +99,12 @@ class NearestFinder:
     ) -> None:
         (graph, ground, search), space = planner.prepared(), self._world.space
         spots = index.spots_for(planner, graph.area, (space.version, space.store.restores))
+        if len(self._walk_scratch.estimates) < len(search.visits):
+            self._walk_scratch = choosing.new_scratch(len(search.visits))
         quest = new_named_tuple(choosing.Quest, (query, spots, self._walk_scratch))
-        while len(
-            some := some[by_walk.find_by_walk(graph, ground, search, quest, some, self._route) :]
-        ):
-            self._route = grown(self._route, len(self._route) + 1)
+        find = partial(by_walk.find_by_walk, graph, ground, search, quest)
+        while (done := find(some, self._route)) < len(some):
+            some, self._route = some[done:], grown(self._route, len(self._route) + 1)
 
     def _by_planner(self, rows: Array) -> Iterator[tuple[Planner, Array]]:
         """Each planner that these agents need, and the indexes of those that it serves."""

@@ -65,13 +65,13 @@ def _begin(graph: Graph, ground: Ground, search: Search, quest: Quest, row: int)
     state.goal_count, state.ignores_direction = 0, False
     goals.mark_reachable_areas(graph, ground, search)
     asker.area_mark, asker.goes_by_cells = state.mark, astar.goes_by_cells(graph, ground)
-    asker.cost = query.within
+    asker.cost, asker.stamp = query.within, asker.stamp + 1
     if not graph.is_complete:
         asker.cost = query.within * _MOST_SAVING + _LAST_CELLS * graph.cell_size
     state.after_link = math.inf
     for link in ground.links:
         if link.cost < state.after_link:
-            onward = _least_cost(graph, ground, search, quest, graph.size, link.end, math.inf)
+            onward = _least_cost(graph, ground, search, quest, graph.size, link.end)
             state.after_link = min(state.after_link, link.cost + onward)
     astar.begin_search(graph, ground, search)
     return True
@@ -88,8 +88,7 @@ def _search(graph: Graph, ground: Ground, search: Search, quest: Quest) -> None:
         node = astar.pop_best(search)
         spent, here = search.visits[node].cost, astar.position_of(graph, search, node)
         if priority == spent:  # it has had no heuristic yet
-            ahead = _least_cost(graph, ground, search, quest, node, here, asker.cost - spent)
-            ahead = min(ahead, astar.cost_by_link(ground, search, here))
+            ahead = _heuristic(graph, ground, search, quest, node, here)
             if spent + ahead > spent:
                 astar.reopen(search, node, ahead)
                 continue
@@ -100,11 +99,24 @@ def _search(graph: Graph, ground: Ground, search: Search, quest: Quest) -> None:
 
 
 @inline
-def _least_cost(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, at: complex, most: float
+def _heuristic(
+    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, here: complex
 ) -> float:
-    """The least that a walk from a node to any candidate can cost; infinite if over `most`."""
-    wanted = Wanted(Choice.ANY.value, node, at, most + _TIE, -1.0, 0)
+    """The least that it can cost from a node to any candidate."""
+    estimate, stamp = quest.scratch.estimates[node], quest.scratch.asker[0].stamp
+    if estimate.stamp != stamp:
+        by_link = astar.cost_by_link(ground, search, here)
+        on_foot = _least_cost(graph, ground, search, quest, node, here)
+        estimate.ahead, estimate.stamp = min(by_link, on_foot), stamp
+    return float(estimate.ahead)
+
+
+@kernel
+def _least_cost(
+    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, at: complex
+) -> float:
+    """The least that a walk from a node to any candidate can cost; infinite if too much."""
+    wanted = Wanted(Choice.ANY.value, node, at, quest.scratch.asker[0].cost + _TIE, -1.0, 0)
     slot, score = choose(graph, ground, search, quest, wanted)
     return math.inf if slot == NOBODY else score
 

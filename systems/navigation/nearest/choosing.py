@@ -13,6 +13,7 @@ from footfall.systems.navigation.nearest.spots import (
     OFF_GRAPH,
     SEVERAL,
     SpotTree,
+    margin_of,
     place_leaf,
     summary_of,
 )
@@ -29,7 +30,8 @@ from footfall.systems.spatial.nearest.point_tree import (
     gap_to,
     new_stack,
     precedes,
-    push_children,
+    step_down,
+    upper,
 )
 from footfall.systems.spatial.nearest.shadows import Shadows, hide_box, new_shadows
 from footfall.systems.spatial.obstacles import penalties_along
@@ -58,19 +60,25 @@ _ASKER = record(
     cost=np.float64,
     last_node=np.int64,
     slot=np.int64,
+    stamp=np.int64,  # of this search
 )
+
+
+_ESTIMATE = record(ahead=np.float64, stamp=np.int64)  # a node's heuristic, in the search so stamped
 
 
 class WalkScratch(NamedTuple):
     asker: Annotated[Array, _ASKER]  # just the one
+    estimates: Annotated[Array, _ESTIMATE]  # by node
     stack: Stack
     walls: Shadows  # from a node
     borders: Shadows
     sight: Shadows  # from the asker
 
 
-def new_scratch() -> WalkScratch:
-    return WalkScratch(np.zeros(1, _ASKER), new_stack(), *(new_shadows() for _ in range(3)))
+def new_scratch(nodes: int) -> WalkScratch:
+    asker, estimates = np.zeros(1, _ASKER), np.zeros(nodes, _ESTIMATE)
+    return WalkScratch(asker, estimates, new_stack(), *(new_shadows() for _ in range(3)))
 
 
 class Quest(NamedTuple):
@@ -90,47 +98,44 @@ class Wanted(NamedTuple):
     after_entity: int
 
 
-@kernel
+@inline
 def choose(
     graph: Graph, ground: Ground, search: Search, quest: Quest, wanted: Wanted
 ) -> tuple[int, float]:
     """The slot of the best item, or NOBODY, and its score."""
-    spots, tree, stack = quest.spots, quest.spots.tree, quest.scratch.stack
+    spots, tree, stack, here = quest.spots, quest.spots.tree, quest.scratch.stack, wanted.here
     best, least, entity = NOBODY, wanted.most, NO_ENTITY
-    stack[0].bound, stack[0].branch, size = 0.0, ROOT, 1
-    quest.scratch.borders.size[0] = 0
+    stack[0].gap, stack[0].branch, size = 0.0, ROOT, 1
+    quest.scratch.borders.size[0], margin = 0, margin_of(spots)
     while size:
         size -= 1
-        index = stack[size].branch
-        branch = tree.branches[index]
-        if not precedes(stack[size].bound, branch.least_entity, least, entity):
+        if (stack[size].gap - margin) * ground.cheapest > least:
             continue
-        summary = summary_of(spots, ground, index)
+        index = stack[size].branch
+        branch, summary = tree.branches[index], summary_of(spots, ground, index)
+        # The summary still allows for items that have left.
+        gap = upper(gap_to(summary, here), gap_to(branch, here) - complex(margin, margin))
+        bound = _score(graph, ground, quest, wanted, gap, summary.least_cost)
+        if not precedes(bound, branch.least_entity, least, entity):
+            continue
         if _rules_out(graph, search, quest, wanted, branch, summary):
             continue
+        while branch.child and _may_reach(graph, search, quest, wanted.node, summary.area):
+            index, size = step_down(stack, size, branch, here), size + 1
+            branch, summary = tree.branches[index], summary_of(spots, ground, index)
         if branch.child:
-            one = _bound(graph, ground, quest, wanted, branch.child)
-            other = _bound(graph, ground, quest, wanted, branch.child + 1)
-            size = push_children(tree, stack, size, branch.child, one, other)
             continue
         if not summary.is_exact:
             place_leaf(graph, ground, search, spots, index)
         for slot in range(branch.first, branch.last):
             item = tree.items[slot]
             spot = spots.spots[item.row]
-            score = _score(graph, ground, quest, wanted, spot.at - wanted.here, spot.cost)
+            score = _score(graph, ground, quest, wanted, spot.at - here, spot.cost)
             is_better = precedes(score, item.entity, least, entity)
             is_better &= precedes(wanted.after, wanted.after_entity, score, item.entity)
             if is_better and _will_do(graph, ground, search, quest, wanted, item, spot):
                 best, least, entity = slot, score, item.entity
     return best, least
-
-
-@inline
-def _bound(graph: Graph, ground: Ground, quest: Quest, wanted: Wanted, index: int) -> float:
-    """The least score in a branch."""
-    summary = summary_of(quest.spots, ground, index)
-    return _score(graph, ground, quest, wanted, gap_to(summary, wanted.here), summary.least_cost)
 
 
 @inline
@@ -179,7 +184,7 @@ def _rules_out(
     return hide_box(scratch.walls, here, summary) or hide_box(scratch.borders, here, summary)
 
 
-@kernel
+@inline
 def _will_do(
     graph: Graph,
     ground: Ground,
@@ -206,7 +211,7 @@ def _will_do(
     return _may_finish(graph, ground, search, scratch.walls, wanted, spot)
 
 
-@inline
+@kernel
 def _may_finish(
     graph: Graph, ground: Ground, search: Search, walls: Shadows, wanted: Wanted, spot: Record
 ) -> bool:

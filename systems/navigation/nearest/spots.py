@@ -29,7 +29,7 @@ _SPOT = record(
     stamp=np.int64,
     area=np.int64,
 )
-# Until it `is_exact`, a leaf's has all that its spots could turn out to be.
+# Until a leaf's `is_exact`, it allows for all that its spots could turn out to be.
 _SUMMARY = record(
     low=POINT,
     high=POINT,
@@ -69,11 +69,17 @@ def set_radius(spots: SpotTree, radius: float) -> None:
 
 
 @inline
+def margin_of(spots: SpotTree) -> float:
+    """The furthest that a spot can be from its candidate."""
+    return float(STEP_OUT_REACH * spots.state[0].radius)
+
+
+@inline
 def summary_of(spots: SpotTree, ground: Ground, index: int) -> Record:
     """What is known of a branch's spots."""
     state, branch, summary = spots.state[0], spots.tree.branches[index], spots.summaries[index]
     if summary.stamp != state.stamp or summary.version != branch.version:
-        margin = STEP_OUT_REACH * state.radius
+        margin = margin_of(spots)
         summary.low = branch.low - complex(margin, margin)
         summary.high = branch.high + complex(margin, margin)
         summary.least_cost, summary.area, summary.is_exact = ground.cheapest, SEVERAL, False
@@ -95,12 +101,18 @@ def place_leaf(graph: Graph, ground: Ground, search: Search, spots: SpotTree, in
     summary.is_exact = True
     while index != ROOT:
         index = tree.branches[index].parent
-        summary, first = summary_of(spots, ground, index), tree.branches[index].child
-        _clear(summary)
-        for child in range(first, first + 2):
-            part = summary_of(spots, ground, child)
-            if part.low.real < math.inf:
-                _include(summary, part.low, part.high, part.least_cost, part.area)
+        _sum_up(spots, ground, index)
+
+
+@inline
+def _sum_up(spots: SpotTree, ground: Ground, index: int) -> None:
+    """Have a branch's summary say all that those of its children do."""
+    summary, first = summary_of(spots, ground, index), spots.tree.branches[index].child
+    _clear(summary)
+    for child in range(first, first + 2):
+        part = summary_of(spots, ground, child)
+        if part.low.real < math.inf:
+            _include(summary, part.low, part.high, part.least_cost, part.area)
 
 
 @inline

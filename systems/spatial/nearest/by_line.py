@@ -14,7 +14,7 @@ from footfall.systems.spatial.nearest.point_tree import (
     gap_to,
     new_stack,
     precedes,
-    push_children,
+    step_down,
 )
 from footfall.systems.spatial.nearest.shadows import Shadows, hide_box, is_out_of_sight, new_shadows
 from footfall.systems.spatial.vectors import length, square
@@ -96,24 +96,25 @@ def _nearest(
     """The slot of the item that is nearest to an agent, or NOBODY. Distances are squared."""
     eye, own, stack = query.bodies.at[row], query.bodies.entities[row], scratch.stack
     best, least, entity = NOBODY, query.within * query.within * _ROUND_UP, NO_ENTITY
-    stack[0].bound, stack[0].branch, size = 0.0, ROOT, 1
+    shadows, occluders = scratch.shadows, query.occluders
+    stack[0].gap, stack[0].branch, size = 0.0, ROOT, 1
     while size:
         size -= 1
+        if stack[size].gap ** 2 > least:
+            continue
         branch = tree.branches[stack[size].branch]
-        if not precedes(stack[size].bound, branch.least_entity, least, entity):
+        if not precedes(square(gap_to(branch, eye)), branch.least_entity, least, entity):
             continue
-        if by_sight and hide_box(scratch.shadows, eye, branch):
+        if by_sight and hide_box(shadows, eye, branch):
             continue
-        if branch.child:
-            one = square(gap_to(tree.branches[branch.child], eye))
-            other = square(gap_to(tree.branches[branch.child + 1], eye))
-            size = push_children(tree, stack, size, branch.child, one, other)
-            continue
+        while branch.child:
+            branch, size = tree.branches[step_down(stack, size, branch, eye)], size + 1
         for slot in range(branch.first, branch.last):
             item = tree.items[slot]
             extent = square(item.at - eye)
-            if not precedes(extent, item.entity, least, entity) or item.entity == own:
+            if extent > least or item.entity == own:
                 continue
-            if not (by_sight and is_out_of_sight(scratch.shadows, query.occluders, eye, item.at)):
+            is_best = precedes(extent, item.entity, least, entity)
+            if is_best and not (by_sight and is_out_of_sight(shadows, occluders, eye, item.at)):
                 best, least, entity = slot, extent, item.entity
     return best

@@ -20,15 +20,17 @@ from footfall.components.records import (
     record,
 )
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.spatial.vectors import greater, lesser
+from footfall.systems.spatial.vectors import dot, greater, lesser
 from footfall.systems.spatial.walls import NOWHERE
 
 ITEM = record(at=POINT, entity=np.int64, row=np.int32, leaf=np.int32)
 BRANCH = record(
     low=POINT,  # the corners of the box round its items
     high=POINT,
+    axis=POINT,  # its second child's items are past `middle` along this; 0 if they may be anywhere
+    middle=np.float64,
     least_entity=np.int64,
-    version=np.int64,  # of the tree, when it last changed
+    version=np.int64,  # of the tree, when it last gained an item
     first=np.int32,  # a leaf has items[first:last]
     last=np.int32,
     child=np.int32,  # the other is next to it; 0 in a leaf
@@ -36,10 +38,10 @@ BRANCH = record(
 )
 _STATE = record(version=np.int64, rows=np.int64, spare_end=np.int64)
 # One child of the root is a leaf for those that have come or moved since the rest was built.
-ROOT, _LATECOMERS, _BUILT = 0, 1, 2
+ROOT, _BUILT, _LATECOMERS = 0, 1, 2
 NO_ENTITY = 1 << 62  # after any real one
 
-_PENDING = record(bound=np.float64, branch=np.int64)
+_PENDING = record(gap=np.float64, branch=np.int64)  # its items are at least `gap` metres off
 Stack: TypeAlias = Annotated[Array, _PENDING]  # the branches that a search has yet to visit
 
 _LEAF_SIZE = 12
@@ -151,6 +153,7 @@ def _insert(tree: PointTree, row: int, entity: int, at: complex) -> bool:
     item.at, item.entity, item.row, item.leaf = at, entity, row, _LATECOMERS
     tree.entities[row], tree.at[row], tree.slots[row] = entity, at, leaf.last
     leaf.last += 1
+    leaf.version = tree.branches[ROOT].version = tree.state[0].version
     _refit(tree, _LATECOMERS)
     return True
 
@@ -171,7 +174,6 @@ def _fit_to_items(tree: PointTree, branch: Record) -> None:
         item = tree.items[slot]
         low, high, least = lower(low, item.at), upper(high, item.at), min(least, item.entity)
     branch.low, branch.high, branch.least_entity = low, high, least
-    branch.version = tree.state[0].version
 
 
 @inline
@@ -179,7 +181,6 @@ def _fit_to_children(tree: PointTree, branch: Record) -> None:
     one, other = tree.branches[branch.child], tree.branches[branch.child + 1]
     branch.low, branch.high = lower(one.low, other.low), upper(one.high, other.high)
     branch.least_entity = min(one.least_entity, other.least_entity)
-    branch.version = tree.state[0].version
 
 
 @kernel
@@ -189,9 +190,9 @@ def _build(tree: PointTree, candidates: Candidates) -> None:
     state.spare_end = count + min(_LEAF_SIZE + int(math.sqrt(count)), _MOST_LATECOMERS)
     _begin_branch(tree, _LATECOMERS, ROOT, count, count)
     _begin_branch(tree, _BUILT, ROOT, 0, count)
-    branches[ROOT].child = _LATECOMERS
+    branches[ROOT].child, branches[ROOT].version = _BUILT, state.version
     _fit_to_children(tree, branches[ROOT])
-    index, size, depth, end_of_level = _BUILT, _BUILT + 1, 0, _BUILT + 1
+    index, size, depth, end_of_level = _BUILT, _LATECOMERS + 1, 0, _LATECOMERS + 1
     while index < size:
         if index == end_of_level:
             depth, end_of_level = depth + 1, size
@@ -199,7 +200,7 @@ def _build(tree: PointTree, candidates: Candidates) -> None:
         if branch.last - branch.first > _LEAF_SIZE:
             cut = _partition(tree.items, branch) if depth < _DEEPEST_CUT else branch.first
             if cut == branch.first or cut == branch.last:
-                cut = (branch.first + branch.last) // 2
+                cut, branch.axis, branch.middle = (branch.first + branch.last) // 2, 0j, 0.0
             _begin_branch(tree, size, index, branch.first, cut)
             _begin_branch(tree, size + 1, index, cut, branch.last)
             branch.child, size = size, size + 2
@@ -226,6 +227,7 @@ def _list_items(tree: PointTree, candidates: Candidates) -> int:
 def _begin_branch(tree: PointTree, index: int, parent: int, first: int, last: int) -> None:
     branch = tree.branches[index]
     branch.first, branch.last, branch.child, branch.parent = first, last, 0, parent
+    branch.version = tree.state[0].version
     _fit_to_items(tree, branch)
 
 
@@ -234,6 +236,7 @@ def _partition(items: Array, branch: Record) -> int:
     """Put first the items in the lower half of its box. Returns where the rest begin."""
     size, middle, cut = branch.high - branch.low, (branch.high + branch.low) * 0.5, branch.first
     is_wide = size.real >= size.imag
+    branch.axis, branch.middle = (1 + 0j, middle.real) if is_wide else (1j, middle.imag)
     for slot in range(branch.first, branch.last):
         # Swapping every item costs less than a branch that cannot be guessed.
         this, that = items[slot], items[cut]
@@ -268,12 +271,11 @@ def precedes(distance: float, entity: int, other_distance: float, other_entity: 
 
 
 @inline
-def push_children(
-    tree: PointTree, stack: Stack, size: int, child: int, bound: float, next_bound: float
-) -> int:
-    """Put two children on the stack, with the nearer on top. Returns its new size."""
-    least, next_least = tree.branches[child].least_entity, tree.branches[child + 1].least_entity
-    is_first = int(precedes(bound, least, next_bound, next_least))
-    one, other = stack[size + is_first], stack[size + 1 - is_first]
-    one.bound, one.branch, other.bound, other.branch = bound, child, next_bound, child + 1
-    return size + 2
+def step_down(stack: Stack, size: int, branch: Record, point: complex) -> int:
+    """The child on a point's side of a branch's cut. The other is written to `stack[size]`.
+
+    Going down by the cuts alone is far quicker than by the boxes.
+    """
+    past = dot(point, branch.axis) - branch.middle
+    stack[size].gap, stack[size].branch = abs(past), branch.child + (past <= 0.0)
+    return int(branch.child + (past > 0.0))
