@@ -21,7 +21,7 @@ from footfall.game.pathfinder import pathfinder_for
 from footfall.game.scripts.awaiting import PENDING, Interruptible, Progress
 from footfall.game.world import World
 from footfall.systems.arguments import as_pair, is_plain_pair, read_flag, read_point
-from footfall.systems.navigation.moves import Goal, MoveTable, Pursued, Target
+from footfall.systems.navigation.moves import Goal, MoveTable, MovingGoals, Target
 from footfall.systems.navigation.orders import Claim, Ending
 from footfall.systems.places import Nearest, options_of, resolve
 
@@ -205,7 +205,7 @@ def _send_each(
     """Send each after its own agent or thing. Those that have none are left alone."""
     targets = locate(world, entities)
     is_sent = (targets.agent_rows != NOBODY) | (targets.thing_rows != NOBODY)
-    goal = Pursued._make(part[is_sent] for part in targets)
+    goal = MovingGoals._make(part[is_sent] for part in targets)
     reach = np.broadcast_to(within, len(rows))[is_sent]
     claim = world.get(MoveTable).give(rows[is_sent], goal, reach, partial, waits=waits)
     numbers = np.where(is_sent, is_sent.cumsum() - 1, NOBODY)

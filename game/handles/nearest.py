@@ -24,8 +24,9 @@ from footfall.systems.arguments import read_choice, read_flag
 from footfall.systems.jit.precompile import prepare_package
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation import nearest as walk_kernels
+from footfall.systems.navigation.graphs.model import Graph
 from footfall.systems.navigation.nearest import by_walk, choosing
-from footfall.systems.navigation.nearest.spots import SpotTree, forget_spots, new_spots
+from footfall.systems.navigation.nearest.spots import SpotTree, landmarks_of, new_spots, renewed
 from footfall.systems.navigation.requests.planner import Planner
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.spatial import nearest as line_kernels
@@ -52,14 +53,18 @@ class _CandidateIndex:
 
     def __init__(self, rows: int) -> None:
         self.tree = new_tree(rows)
-        self._spots: LRUCache[Planner, tuple[SpotTree, Any]] = LRUCache(_BODIES_KEPT)
+        self._spots: LRUCache[Planner, tuple[SpotTree, Array, object]] = LRUCache(_BODIES_KEPT)
 
-    def spots_for(self, planner: Planner, areas: Array, version: object) -> SpotTree:
-        """The spots for a planner, whose graph has these areas, at a version of the ground."""
-        spots, known = self._spots.get(planner) or (new_spots(self.tree), (None, None))
-        if known[0] is not areas or known[1] != version:
-            forget_spots(spots)
-            self._spots[planner] = spots, (areas, version)
+    def spots_for(self, planner: Planner, graph: Graph, version: object) -> SpotTree:
+        """The spots for a planner, which has this graph at this version of the ground."""
+        spots, areas, as_of = self._spots.get(planner) or (new_spots(self.tree), None, None)
+        if (
+            as_of != version
+            or areas is not graph.area
+            or spots.landmarks is not landmarks_of(graph)
+        ):
+            spots = renewed(spots, graph)
+            self._spots[planner] = spots, graph.area, version
         return spots
 
 
@@ -98,11 +103,11 @@ class NearestFinder:
         self, planner: Planner, index: _CandidateIndex, query: NearestQuery, some: Array
     ) -> None:
         (graph, ground, search), space = planner.prepared(), self._world.space
-        spots = index.spots_for(planner, graph.area, (space.version, space.store.restores))
+        spots = index.spots_for(planner, graph, (space.version, space.store.restores))
         if len(self._walk_scratch.estimates) < len(search.visits):
             self._walk_scratch = choosing.new_scratch(len(search.visits))
-        quest = new_named_tuple(choosing.Quest, (query, spots, self._walk_scratch))
-        find = partial(by_walk.find_by_walk, graph, ground, search, quest)
+        walk = new_named_tuple(choosing.WalkQuery, (query, spots, self._walk_scratch))
+        find = partial(by_walk.find_by_walk, graph, ground, search, walk)
         while (done := find(some, self._route)) < len(some):
             some, self._route = some[done:], grown(self._route, len(self._route) + 1)
 

@@ -17,7 +17,7 @@ from footfall.game.handles.things import Thing, thing_of
 from footfall.game.world import World
 from footfall.systems.jit.precompile import prepare_package
 from footfall.systems.navigation.following import things as tracking_kernels
-from footfall.systems.navigation.moves import Pursued
+from footfall.systems.navigation.moves import MovingGoals
 from footfall.systems.things.carrying import Carrying
 
 Several: TypeAlias = EntitySet[Any] | Iterable[Handle | None]
@@ -90,7 +90,7 @@ def found_for(found: Found, members: Array) -> Array:
     return found.entity
 
 
-def locate(world: World, entities: Array) -> Pursued:
+def locate(world: World, entities: Array) -> MovingGoals:
     """Where some entities are. One that is neither an agent nor a thing has no row."""
     agent_rows, thing_rows = (
         _look_up(world.agents.everyone(), entities),
@@ -105,15 +105,15 @@ def locate(world: World, entities: Array) -> Pursued:
         )
         is_one = thing_rows != NOBODY
         at[is_one] = world.get(Carrying).positions(thing_rows[is_one])
-    return Pursued(entities, agent_rows, thing_rows, at)
+    return MovingGoals(entities, agent_rows, thing_rows, at)
 
 
-def locate_thing(thing: Thing) -> Pursued:
+def locate_thing(thing: Thing) -> MovingGoals:
     """`locate`, for one thing that is there."""
     world, rows = thing._world, np.array([thing._row])
     prepare_package(tracking_kernels.__name__)
     at = world.get(Carrying).positions(rows)
-    return Pursued(np.array([thing.entity]), np.array([NOBODY]), rows, at)
+    return MovingGoals(np.array([thing.entity]), np.array([NOBODY]), rows, at)
 
 
 def _look_up(among: Selection, entities: Array) -> Array:

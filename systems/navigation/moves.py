@@ -53,7 +53,7 @@ class Target(NamedTuple):
     is_trailed: bool = False
 
 
-class Pursued(NamedTuple):
+class MovingGoals(NamedTuple):
     """Agents or things as goals: one for all, or one each. Of its two rows, one is NOBODY."""
 
     entities: Array
@@ -63,7 +63,7 @@ class Pursued(NamedTuple):
 
 
 # Where a move goes: one point, a point for each agent, a region, or agents or things.
-Goal: TypeAlias = complex | Array | Region | Target | Pursued
+Goal: TypeAlias = complex | Array | Region | Target | MovingGoals
 
 
 @dataclass
@@ -156,14 +156,14 @@ class MoveTable:
         commands["waits"] = waits
         self.waiting.may_be_any |= waits
         commands["is_immovable"] = bodies.body["speed"][rows] == 0
-        if onward is not None and not isinstance(goal, Target | Pursued):
+        if onward is not None and not isinstance(goal, Target | MovingGoals):
             commands["has_onward"], commands["onward"] = True, onward
             commands["onward_room"] = onward_room
         if isinstance(goal, Target):
             row = commands["target"] = self._agents.row_of[goal.entity]
             commands["target_entity"], commands["keeps_pace"] = goal
             goal = bodies.at[row]
-        elif isinstance(goal, Pursued):
+        elif isinstance(goal, MovingGoals):
             is_thing = goal.thing_rows != NOBODY
             commands["target"], commands["thing"] = goal.agent_rows, goal.thing_rows
             commands["target_entity"] = goal.entities * ~is_thing

@@ -12,7 +12,7 @@ from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.nearest.choosing import (
     Choice,
-    Quest,
+    WalkQuery,
     Wanted,
     choose,
     penalties_on_last_leg,
@@ -33,35 +33,35 @@ _MOST_SAVING = 1.5  # times its straightened cost that a route may cost on a coa
 
 @entry
 def find_by_walk(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, indexes: Ints, route: Waypoints
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, indexes: Ints, route: Waypoints
 ) -> int:
     """Answer for these of `query.rows`. Returns how many: fewer, if `route` is too short."""
-    query, scratch = quest.query, quest.scratch
+    query, scratch = walk.query, walk.scratch
     asker, scratch.walls.size[0], scratch.sight.size[0] = scratch.asker[0], 0, 0
     for done in range(len(indexes)):
         row, cost = query.rows[indexes[done]], math.inf
         asker.slot = NOBODY
-        if _begin(graph, ground, search, quest, row):
-            _search(graph, ground, search, quest)
+        if _begin(graph, ground, search, walk, row):
+            _search(graph, ground, search, walk)
         if asker.slot != NOBODY:
-            count = _trace(graph, ground, search, quest, route)
+            count = _trace(graph, ground, search, walk, route)
             if count == routes.NO_ROOM:
                 return done
             cost = max(asker.cost - _saving(ground, search, route[:count]), 0.0)
-        write_answer(query, indexes[done], quest.spots.tree.items[max(asker.slot, 0)], cost)
+        write_answer(query, indexes[done], walk.spots.tree.items[max(asker.slot, 0)], cost)
     return len(indexes)
 
 
 @kernel
-def _begin(graph: Graph, ground: Ground, search: Search, quest: Quest, row: int) -> bool:
+def _begin(graph: Graph, ground: Ground, search: Search, walk: WalkQuery, row: int) -> bool:
     """Set up the search for an agent. False if it can find nothing."""
-    state, query, asker = search.state[0], quest.query, quest.scratch.asker[0]
+    state, query, asker = search.state[0], walk.query, walk.scratch.asker[0]
     asker.at, asker.entity = query.bodies.at[row], query.bodies.entities[row]
     state.radius = max(query.bodies.body[row].radius, POINT_RADIUS)
     state.start = step_out(ground.walls, asker.at, state.radius, search.limits)
     if state.start == NOWHERE or (query.by_sight and is_blind(query, row)):
         return False
-    set_radius(quest.spots, state.radius)
+    set_radius(walk.spots, state.radius)
     state.goal_count, state.ignores_direction = 0, False
     goals.mark_reachable_areas(graph, ground, search)
     asker.area_mark, asker.goes_by_cells = state.mark, astar.goes_by_cells(graph, ground)
@@ -71,16 +71,16 @@ def _begin(graph: Graph, ground: Ground, search: Search, quest: Quest, row: int)
     state.after_link = math.inf
     for link in ground.links:
         if link.cost < state.after_link:
-            onward = _least_cost(graph, ground, search, quest, graph.size, link.end)
+            onward = _least_cost(graph, ground, search, walk, graph.size, link.end)
             state.after_link = min(state.after_link, link.cost + onward)
     astar.begin_search(graph, ground, search)
     return True
 
 
 @kernel
-def _search(graph: Graph, ground: Ground, search: Search, quest: Quest) -> None:
+def _search(graph: Graph, ground: Ground, search: Search, walk: WalkQuery) -> None:
     """Expand nodes until none could lead to a nearer candidate than the asker's best."""
-    state, asker = search.state[0], quest.scratch.asker[0]
+    state, asker = search.state[0], walk.scratch.asker[0]
     while state.heap_size and search.heap[0].priority <= asker.cost + _TIE:
         priority = search.heap[0].priority
         if priority == math.inf:
@@ -88,11 +88,11 @@ def _search(graph: Graph, ground: Ground, search: Search, quest: Quest) -> None:
         node = astar.pop_best(search)
         spent, here = search.visits[node].cost, astar.position_of(graph, search, node)
         if priority == spent:  # it has had no heuristic yet
-            ahead = _heuristic(graph, ground, search, quest, node, here)
+            ahead = _heuristic(graph, ground, search, walk, node, here)
             if spent + ahead > spent:
                 astar.reopen(search, node, ahead)
                 continue
-        _try_last_legs(graph, ground, search, quest, node, here)
+        _try_last_legs(graph, ground, search, walk, node, here)
         if asker.slot == NOBODY or asker.cost > priority + _TIE:
             astar.expand(graph, ground, search, node)
     state.phase = SearchPhase.IDLE
@@ -100,36 +100,36 @@ def _search(graph: Graph, ground: Ground, search: Search, quest: Quest) -> None:
 
 @inline
 def _heuristic(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, here: complex
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, node: int, here: complex
 ) -> float:
     """The least that it can cost from a node to any candidate."""
-    estimate, stamp = quest.scratch.estimates[node], quest.scratch.asker[0].stamp
+    estimate, stamp = walk.scratch.estimates[node], walk.scratch.asker[0].stamp
     if estimate.stamp != stamp:
         by_link = astar.cost_by_link(ground, search, here)
-        on_foot = _least_cost(graph, ground, search, quest, node, here)
+        on_foot = _least_cost(graph, ground, search, walk, node, here)
         estimate.ahead, estimate.stamp = min(by_link, on_foot), stamp
     return float(estimate.ahead)
 
 
 @kernel
 def _least_cost(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, at: complex
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, node: int, at: complex
 ) -> float:
     """The least that a walk from a node to any candidate can cost; infinite if too much."""
-    wanted = Wanted(Choice.ANY.value, node, at, quest.scratch.asker[0].cost + _TIE, -1.0, 0)
-    slot, score = choose(graph, ground, search, quest, wanted)
+    wanted = Wanted(Choice.ANY.value, node, at, walk.scratch.asker[0].cost + _TIE, -1.0, 0)
+    slot, score = choose(graph, ground, search, walk, wanted)
     return math.inf if slot == NOBODY else score
 
 
 @kernel
 def _try_last_legs(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, node: int, here: complex
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, node: int, here: complex
 ) -> None:
     """Try the nearest few in view. If all cost more than they might, try the best plain leg too.
 
     One beyond a terrain border is left to the nodes along that, or thousands might be priced.
     """
-    asker, spent, reach = quest.scratch.asker[0], search.visits[node].cost, math.inf
+    asker, spent, reach = walk.scratch.asker[0], search.visits[node].cost, math.inf
     if asker.goes_by_cells and node != graph.size + START:
         past_a_body = ground.obstacles.reach + search.state[0].radius
         reach = (_LAST_CELLS * graph.cell_size + past_a_body) * ground.cheapest
@@ -139,19 +139,19 @@ def _try_last_legs(
         wanted = Wanted(Choice.IN_VIEW.value, node, here, most, score, entity)
         if tried == _MOST_PRICED:
             wanted = Wanted(Choice.PLAIN.value, node, here, most, -1.0, 0)
-        slot, score = choose(graph, ground, search, quest, wanted)
-        if slot == NOBODY or _try_leg(graph, ground, search, quest, wanted, slot) <= score + _TIE:
+        slot, score = choose(graph, ground, search, walk, wanted)
+        if slot == NOBODY or _try_leg(graph, ground, search, walk, wanted, slot) <= score + _TIE:
             return
-        entity = quest.spots.tree.items[slot].entity
+        entity = walk.spots.tree.items[slot].entity
 
 
 @inline
 def _try_leg(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, leg: Wanted, slot: int
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, leg: Wanted, slot: int
 ) -> float:
     """Take a straight leg to an item as the best way, if it is. Returns the cost of the leg."""
-    state, asker, items = search.state[0], quest.scratch.asker[0], quest.spots.tree.items
-    spot = quest.spots.spots[items[slot].row].at
+    state, asker, items = search.state[0], walk.scratch.asker[0], walk.spots.tree.items
+    spot = walk.spots.spots[items[slot].row].at
     penalties, obstacle = penalties_on_last_leg(ground, search, leg.here, spot)
     cost = price(ground.terrain, leg.here, spot) + penalties * state.obstacle_cost
     total = search.visits[leg.node].cost + cost
@@ -164,9 +164,9 @@ def _try_leg(
 
 
 @inline
-def _trace(graph: Graph, ground: Ground, search: Search, quest: Quest, route: Array) -> int:
+def _trace(graph: Graph, ground: Ground, search: Search, walk: WalkQuery, route: Array) -> int:
     visit = search.visits[graph.size + GOAL]
-    visit.parent, visit.link = quest.scratch.asker[0].last_node, NOBODY
+    visit.parent, visit.link = walk.scratch.asker[0].last_node, NOBODY
     return routes.trace_back(graph, ground, search, False, route)
 
 

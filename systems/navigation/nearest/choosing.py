@@ -7,12 +7,14 @@ import numpy as np
 
 from footfall.components.records import NOBODY, POINT, Array, Record, record
 from footfall.systems.jit.compiled import by_type, inline, kernel
+from footfall.systems.navigation.graphs.grid_search import landmark_bound
 from footfall.systems.navigation.graphs.model import Graph, GridGraph, Ground, Network
 from footfall.systems.navigation.graphs.network.visibility_graph import NEARBY, is_nearly_taut
 from footfall.systems.navigation.nearest.spots import (
     OFF_GRAPH,
     SEVERAL,
     SpotTree,
+    landmark_bound_to,
     margin_of,
     place_leaf,
     summary_of,
@@ -36,11 +38,12 @@ from footfall.systems.spatial.nearest.point_tree import (
 from footfall.systems.spatial.nearest.shadows import Shadows, hide_box, new_shadows
 from footfall.systems.spatial.obstacles import penalties_along
 from footfall.systems.spatial.thresholds import is_wrong_way
-from footfall.systems.spatial.vectors import TOLERANCE, cross, length
+from footfall.systems.spatial.vectors import TOLERANCE, cross, greater, length
 from footfall.systems.spatial.visibility import hides
 from footfall.systems.spatial.walls import line_is_clear, sweep_is_clear
 
 _ON_A_BORDER = 0.01  # m
+_LEAST_SHARE_OF_OCTILE = 0.92  # that a straight line is of the way along a grid
 
 
 class Choice(IntEnum):
@@ -81,7 +84,7 @@ def new_scratch(nodes: int) -> WalkScratch:
     return WalkScratch(asker, estimates, new_stack(), *(new_shadows() for _ in range(3)))
 
 
-class Quest(NamedTuple):
+class WalkQuery(NamedTuple):
     """What a search for the nearest has besides its graph, its ground and the A*'s memory."""
 
     query: NearestQuery
@@ -100,28 +103,26 @@ class Wanted(NamedTuple):
 
 @inline
 def choose(
-    graph: Graph, ground: Ground, search: Search, quest: Quest, wanted: Wanted
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, wanted: Wanted
 ) -> tuple[int, float]:
     """The slot of the best item, or NOBODY, and its score."""
-    spots, tree, stack, here = quest.spots, quest.spots.tree, quest.scratch.stack, wanted.here
+    spots, tree, stack = walk.spots, walk.spots.tree, walk.scratch.stack
     best, least, entity = NOBODY, wanted.most, NO_ENTITY
     stack[0].gap, stack[0].branch, size = 0.0, ROOT, 1
-    quest.scratch.borders.size[0], margin = 0, margin_of(spots)
+    walk.scratch.borders.size[0] = 0
     while size:
         size -= 1
-        if (stack[size].gap - margin) * ground.cheapest > least:
+        if (stack[size].gap - margin_of(spots)) * ground.cheapest > least:
             continue
         index = stack[size].branch
         branch, summary = tree.branches[index], summary_of(spots, ground, index)
-        # The summary still allows for items that have left.
-        gap = upper(gap_to(summary, here), gap_to(branch, here) - complex(margin, margin))
-        bound = _score(graph, ground, quest, wanted, gap, summary.least_cost)
+        bound = _least_score_in(graph, ground, walk, wanted, index)
         if not precedes(bound, branch.least_entity, least, entity):
             continue
-        if _rules_out(graph, search, quest, wanted, branch, summary):
+        if _rules_out(graph, search, walk, wanted, branch, summary):
             continue
-        while branch.child and _may_reach(graph, search, quest, wanted.node, summary.area):
-            index, size = step_down(stack, size, branch, here), size + 1
+        while branch.child and _may_reach(graph, search, walk, wanted.node, summary.area):
+            index, size = step_down(stack, size, branch, wanted.here), size + 1
             branch, summary = tree.branches[index], summary_of(spots, ground, index)
         if branch.child:
             continue
@@ -130,28 +131,56 @@ def choose(
         for slot in range(branch.first, branch.last):
             item = tree.items[slot]
             spot = spots.spots[item.row]
-            score = _score(graph, ground, quest, wanted, spot.at - here, spot.cost)
+            score = _score_of(graph, ground, walk, wanted, spot)
             is_better = precedes(score, item.entity, least, entity)
             is_better &= precedes(wanted.after, wanted.after_entity, score, item.entity)
-            if is_better and _will_do(graph, ground, search, quest, wanted, item, spot):
+            if is_better and _will_do(graph, ground, search, walk, wanted, item, spot):
                 best, least, entity = slot, score, item.entity
     return best, least
 
 
 @inline
+def _least_score_in(graph: Graph, ground: Ground, walk: WalkQuery, wanted: Wanted, index: int) -> float:
+    spots, here, margin = walk.spots, wanted.here, margin_of(walk.spots)
+    # A summary still allows for items that have left, which the tree's own box does not.
+    summary, gap = spots.summaries[index], gap_to(spots.tree.branches[index], here)
+    gap = upper(gap_to(summary, here), gap - complex(margin, margin))
+    score = _score(graph, ground, walk, wanted, gap, summary.least_cost)
+    if wanted.choice == Choice.ANY and wanted.node < len(spots.landmarks):
+        return _sharpened(graph, walk, score, landmark_bound_to(spots, wanted.node, index))
+    return score
+
+
+@inline
+def _score_of(graph: Graph, ground: Ground, walk: WalkQuery, wanted: Wanted, spot: Record) -> float:
+    score = _score(graph, ground, walk, wanted, spot.at - wanted.here, spot.cost)
+    landmarks = walk.spots.landmarks
+    if wanted.choice == Choice.ANY and wanted.node < len(landmarks) and spot.area >= 0:
+        return _sharpened(graph, walk, score, landmark_bound(landmarks, wanted.node, spot.node))
+    return score
+
+
+@inline
 def _score(
-    graph: Graph, ground: Ground, quest: Quest, wanted: Wanted, offset: complex, cost: float
+    graph: Graph, ground: Ground, walk: WalkQuery, wanted: Wanted, offset: complex, cost: float
 ) -> float:
-    is_on_cells = quest.scratch.asker[0].goes_by_cells and wanted.node < graph.size
+    is_on_cells = walk.scratch.asker[0].goes_by_cells and wanted.node < graph.size
     if wanted.choice == Choice.ANY and is_on_cells:
         return astar.octile_length(offset) * ground.cheapest
     return length(offset) * (cost if wanted.choice == Choice.PLAIN else ground.cheapest)
 
 
 @inline
-def _may_reach(graph: Graph, search: Search, quest: Quest, node: int, area: int) -> bool:
+def _sharpened(graph: Graph, walk: WalkQuery, score: float, by_landmarks: float) -> float:
+    """A score, or a landmarks' bound less what a last leg at any angle may take off that."""
+    share = 1.0 if walk.scratch.asker[0].goes_by_cells else _LEAST_SHARE_OF_OCTILE
+    return greater(score, by_landmarks * share - graph.cell_size)
+
+
+@inline
+def _may_reach(graph: Graph, search: Search, walk: WalkQuery, node: int, area: int) -> bool:
     if area >= 0:
-        return bool(search.area_marks[area] == quest.scratch.asker[0].area_mark)
+        return bool(search.area_marks[area] == walk.scratch.asker[0].area_mark)
     return area == SEVERAL or (area == OFF_GRAPH and node >= graph.size)
 
 
@@ -166,13 +195,13 @@ _may_leave_for = by_type({Network: _is_taut, GridGraph: lambda grid, node, at, r
 
 @inline
 def _rules_out(
-    graph: Graph, search: Search, quest: Quest, wanted: Wanted, branch: Record, summary: Record
+    graph: Graph, search: Search, walk: WalkQuery, wanted: Wanted, branch: Record, summary: Record
 ) -> bool:
     """Whether it is plain that nothing in a branch will do."""
-    scratch, radius = quest.scratch, search.state[0].radius
-    if not _may_reach(graph, search, quest, wanted.node, summary.area):
+    scratch, radius = walk.scratch, search.state[0].radius
+    if not _may_reach(graph, search, walk, wanted.node, summary.area):
         return True
-    if quest.query.by_sight and hide_box(scratch.sight, scratch.asker[0].at, branch):
+    if walk.query.by_sight and hide_box(scratch.sight, scratch.asker[0].at, branch):
         return True
     if wanted.choice == Choice.ANY:
         return False
@@ -189,13 +218,13 @@ def _will_do(
     graph: Graph,
     ground: Ground,
     search: Search,
-    quest: Quest,
+    walk: WalkQuery,
     wanted: Wanted,
     item: Record,
     spot: Record,
 ) -> bool:
-    query, scratch, asker = quest.query, quest.scratch, quest.scratch.asker[0]
-    if item.entity == asker.entity or not _may_reach(graph, search, quest, wanted.node, spot.area):
+    query, scratch, asker = walk.query, walk.scratch, walk.scratch.asker[0]
+    if item.entity == asker.entity or not _may_reach(graph, search, walk, wanted.node, spot.area):
         return False
     if query.by_sight and shadows.is_out_of_sight(
         scratch.sight, query.occluders, asker.at, item.at

@@ -11,12 +11,19 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Record, record
 from footfall.systems.jit.compiled import inline, kernel
-from footfall.systems.navigation.graphs.model import Graph, Ground
+from footfall.systems.navigation.graphs.model import (
+    LANDMARKS,
+    NO_LANDMARKS,
+    Graph,
+    GridGraph,
+    Ground,
+)
 from footfall.systems.navigation.search import astar
 from footfall.systems.navigation.search.workspace import Search
 from footfall.systems.spatial.nearest.point_tree import ROOT, PointTree, lower, upper
 from footfall.systems.spatial.terrain import cost_at
 from footfall.systems.spatial.thresholds import is_wrong_way
+from footfall.systems.spatial.vectors import greater
 from footfall.systems.spatial.walls import NOWHERE, STEP_OUT_REACH, step_out
 
 # In place of an area: no node leads there; more than one area does; the body does not fit.
@@ -27,7 +34,8 @@ _SPOT = record(
     candidate_at=POINT,
     cost=np.float64,  # of a metre there
     stamp=np.int64,
-    area=np.int64,
+    area=np.int32,
+    node=np.int32,  # on a grid, its cell
 )
 # Until a leaf's `is_exact`, it allows for all that its spots could turn out to be.
 _SUMMARY = record(
@@ -38,7 +46,9 @@ _SUMMARY = record(
     version=np.int64,  # of the branch
     area=np.int32,
     is_exact=np.bool_,
+    has_spans=np.bool_,
 )
+_SPAN = record(least=np.float64, most=np.float64)
 _STATE = record(stamp=np.int64, radius=np.float64)
 
 
@@ -49,16 +59,25 @@ class SpotTree(NamedTuple):
     state: Annotated[Array, _STATE]
     spots: Annotated[Array, _SPOT]  # by row
     summaries: Annotated[Array, _SUMMARY]  # by branch
+    landmarks: Annotated[Array, np.float64, 2]  # a grid's table, if it has one
+    # [branch, landmark]: the least and the most that its spots have in that, if it `has_spans`
+    spans: Annotated[Array, _SPAN, 2]
 
 
 def new_spots(tree: PointTree) -> SpotTree:
     spots, summaries = np.zeros(len(tree.at), _SPOT), np.zeros(len(tree.branches), _SUMMARY)
-    return SpotTree(tree, np.zeros(1, _STATE), spots, summaries)
+    spans = np.zeros((len(summaries), LANDMARKS), _SPAN)
+    return SpotTree(tree, np.zeros(1, _STATE), spots, summaries, NO_LANDMARKS, spans)
 
 
-def forget_spots(spots: SpotTree) -> None:
-    """Have them worked out again, for a graph or a ground that has changed."""
+def renewed(spots: SpotTree, graph: Graph) -> SpotTree:
+    """The same memory with nothing worked out, for a graph or a ground that has changed."""
     spots.state["stamp"] += 1
+    return spots._replace(landmarks=landmarks_of(graph))
+
+
+def landmarks_of(graph: Graph) -> Array:
+    return graph.landmarks if isinstance(graph, GridGraph) else NO_LANDMARKS
 
 
 @inline
@@ -83,7 +102,7 @@ def summary_of(spots: SpotTree, ground: Ground, index: int) -> Record:
         summary.low = branch.low - complex(margin, margin)
         summary.high = branch.high + complex(margin, margin)
         summary.least_cost, summary.area, summary.is_exact = ground.cheapest, SEVERAL, False
-        summary.stamp, summary.version = state.stamp, branch.version
+        summary.stamp, summary.version, summary.has_spans = state.stamp, branch.version, False
     return summary
 
 
@@ -99,6 +118,8 @@ def place_leaf(graph: Graph, ground: Ground, search: Search, spots: SpotTree, in
             _place(graph, ground, search, spot)
         _include(summary, spot.at, spot.at, spot.cost, spot.area)
     summary.is_exact = True
+    if len(spots.landmarks):
+        _span_leaf(spots, index)
     while index != ROOT:
         index = tree.branches[index].parent
         _sum_up(spots, ground, index)
@@ -113,6 +134,33 @@ def _sum_up(spots: SpotTree, ground: Ground, index: int) -> None:
         part = summary_of(spots, ground, child)
         if part.low.real < math.inf:
             _include(summary, part.low, part.high, part.least_cost, part.area)
+    summary.has_spans = spots.summaries[first].has_spans and spots.summaries[first + 1].has_spans
+    for landmark in range(LANDMARKS if summary.has_spans else 0):
+        one, other = spots.spans[first, landmark], spots.spans[first + 1, landmark]
+        span = spots.spans[index, landmark]
+        span.least, span.most = min(one.least, other.least), max(one.most, other.most)
+
+
+@inline
+def _span_leaf(spots: SpotTree, index: int) -> None:
+    leaf, spots.summaries[index].has_spans = spots.tree.branches[index], True
+    for landmark in range(LANDMARKS):
+        span = spots.spans[index, landmark]
+        span.least, span.most = math.inf, -math.inf
+        for item in spots.tree.items[leaf.first : leaf.last]:
+            if spots.spots[item.row].area >= 0:
+                cost = spots.landmarks[spots.spots[item.row].node, landmark]
+                span.least, span.most = min(span.least, cost), max(span.most, cost)
+
+
+@inline
+def landmark_bound_to(spots: SpotTree, cell: int, index: int) -> float:
+    """The least `grid_search.landmark_bound` from a cell to any spot of a branch."""
+    most = 0.0
+    for landmark in range(LANDMARKS if spots.summaries[index].has_spans else 0):
+        span, cost = spots.spans[index, landmark], spots.landmarks[cell, landmark]
+        most = greater(most, greater(span.least - cost, cost - span.most))
+    return most
 
 
 @inline
@@ -123,7 +171,7 @@ def _place(graph: Graph, ground: Ground, search: Search, spot: Record) -> None:
         spot.cost = max(cost_at(ground.terrain, spot.at), ground.cheapest)
         for node in search.scan.found[: astar.entry_nodes(graph, ground, search, spot.at, False)]:
             if not is_wrong_way(ground.thresholds, astar.position(graph, node), spot.at):
-                area = _either(area, astar.area_of(graph, node))
+                area, spot.node = _either(area, astar.area_of(graph, node)), node
         area = OFF_GRAPH if area == NO_ROOM else area
     spot.area = area
 

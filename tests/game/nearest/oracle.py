@@ -17,8 +17,8 @@ class Taken:
     pass
 
 
-def verdicts(found, costs, entities, within, slack=0.0):
-    """Judge each answer by its row of `costs`. It may be out by a share `slack`, or by 1 µm."""
+def verdicts(found, costs, entities, within, slack=0.0, metres=1e-6):
+    """Judge each answer by its row of `costs`. It may be out by a share `slack`, and `metres`."""
     most = np.inf if within is None else within
     least = costs.min(axis=1, initial=np.inf)
     own = np.where(found.entity[:, None] == entities, costs, np.inf).min(axis=1, initial=np.inf)
@@ -26,11 +26,11 @@ def verdicts(found, costs, entities, within, slack=0.0):
     with np.errstate(invalid="ignore"):
         is_right = np.where(
             has_one,
-            (own <= least * (1 + slack) + 1e-6)
-            & (np.abs(found.distance - own) <= slack * own + 1e-6)
+            (own <= least * (1 + slack) + metres)
+            & (np.abs(found.distance - own) <= slack * own + metres)
             & (found.distance <= most)
             & np.isfinite(own),
-            np.isinf(found.distance) & (np.isinf(least) | (least * (1 + slack) > most)),
+            np.isinf(found.distance) & (np.isinf(least) | (least * (1 + slack) + metres > most)),
         )
     return Counter(np.select([~is_right, has_one], ["wrong", "found"], "none").tolist())
 
@@ -154,10 +154,11 @@ def judge_by_searches(seed, graph, features, askers=20, rounds=5):
     starts, goals = crowd.positions.repeat(30, axis=0), np.tile(things.positions, (askers, 1))
     paths = sim.pathfinder(access=access).find_many(starts, goals)
     costs = np.reshape([path.cost for path in paths], (askers, 30))
+    metres = 1e-6 if graph == "auto" else 0.5  # a few cells
     slack = _SLACK[graph] + 0.05 * bool({"terrain", "crates"} & set(features))
     for _ in range(rounds):
         some = np.sort(rng.permutation(30)[: rng.choice([1, 2, 4, 10, 30])])
         within = rng.choice([None, rng.uniform(2, 12)])
         found = crowd.nearest(things[some], "walk", within=within)
-        counts += verdicts(found, costs[:, some], things.entities[some], within, slack)
+        counts += verdicts(found, costs[:, some], things.entities[some], within, slack, metres)
     return counts
