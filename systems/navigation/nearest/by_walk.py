@@ -69,9 +69,10 @@ def _begin(graph: Graph, ground: Ground, search: Search, walk: WalkQuery, row: i
     if not graph.is_complete:
         asker.cost = query.within * _MOST_SAVING + _LAST_CELLS * graph.cell_size
     state.after_link = math.inf
-    for link in ground.links:
-        if link.cost < state.after_link:
-            onward = _least_cost(graph, ground, search, walk, graph.size, link.end)
+    for index in range(len(ground.links)):
+        link, landing = ground.links[index], graph.link_nodes[index, 1]
+        if link.cost < state.after_link and landing != NOBODY:
+            onward = _least_cost(graph, ground, search, walk, landing, link.end)
             state.after_link = min(state.after_link, link.cost + onward)
     astar.begin_search(graph, ground, search)
     return True

@@ -11,7 +11,7 @@ from footfall.systems.navigation.graphs.grid_search import landmark_bound
 from footfall.systems.navigation.graphs.model import Graph, GridGraph, Ground, Network
 from footfall.systems.navigation.graphs.network.visibility_graph import NEARBY, is_nearly_taut
 from footfall.systems.navigation.nearest.spots import (
-    OFF_GRAPH,
+    NO_ROOM,
     SEVERAL,
     SpotTree,
     landmark_bound_to,
@@ -140,7 +140,9 @@ def choose(
 
 
 @inline
-def _least_score_in(graph: Graph, ground: Ground, walk: WalkQuery, wanted: Wanted, index: int) -> float:
+def _least_score_in(
+    graph: Graph, ground: Ground, walk: WalkQuery, wanted: Wanted, index: int
+) -> float:
     spots, here, margin = walk.spots, wanted.here, margin_of(walk.spots)
     # A summary still allows for items that have left, which the tree's own box does not.
     summary, gap = spots.summaries[index], gap_to(spots.tree.branches[index], here)
@@ -178,10 +180,17 @@ def _sharpened(graph: Graph, walk: WalkQuery, score: float, by_landmarks: float)
 
 
 @inline
+def _is_joined(search: Search, walk: WalkQuery, area: int) -> bool:
+    """Whether the graph may lead from the asker to an area."""
+    if area < 0:
+        return area == SEVERAL
+    return bool(search.area_marks[area] == walk.scratch.asker[0].area_mark)
+
+
+@inline
 def _may_reach(graph: Graph, search: Search, walk: WalkQuery, node: int, area: int) -> bool:
-    if area >= 0:
-        return bool(search.area_marks[area] == walk.scratch.asker[0].area_mark)
-    return area == SEVERAL or (area == OFF_GRAPH and node >= graph.size)
+    """From off the graph, a straight line may lead where the graph does not."""
+    return _is_joined(search, walk, area) if node < graph.size else area != NO_ROOM
 
 
 def _is_taut(network: Network, node: int, at: complex, radius: float, slack: float) -> bool:
@@ -237,23 +246,23 @@ def _will_do(
             return False
         if penalties_on_last_leg(ground, search, wanted.here, spot.at)[0] > 0.0:
             return False
-    return _may_finish(graph, ground, search, scratch.walls, wanted, spot)
+    return _may_finish(graph, ground, search, walk, wanted, spot)
 
 
 @kernel
 def _may_finish(
-    graph: Graph, ground: Ground, search: Search, walls: Shadows, wanted: Wanted, spot: Record
+    graph: Graph, ground: Ground, search: Search, walk: WalkQuery, wanted: Wanted, spot: Record
 ) -> bool:
     """Whether a route may end with a straight leg to a spot."""
     state, node, here = search.state[0], wanted.node, wanted.here
     if node < graph.size and not _may_leave_for(graph, node, spot.at, state.radius, 0.0):
         return False
-    if shadows.is_behind_a_wall(walls, ground.walls, here, spot.at):
+    if shadows.is_behind_a_wall(walk.scratch.walls, ground.walls, here, spot.at):
         return False
     if is_wrong_way(ground.thresholds, here, spot.at):
         return False
-    # As for any search, what is off the graph has to be in plain view of the start.
-    is_detour = spot.area == OFF_GRAPH and node != graph.size + START
+    # As for any search, what the graph does not lead to has to be in plain view of the start.
+    is_detour = node != graph.size + START and not _is_joined(search, walk, spot.area)
     if is_detour and not line_is_clear(ground.walls, state.start, spot.at, state.radius):
         return False
     return sweep_is_clear(ground.walls, here, spot.at, state.radius)

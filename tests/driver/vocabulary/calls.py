@@ -10,6 +10,7 @@ from footfall import components, game
 from tests.driver.vocabulary.bodies import BODIES
 from tests.driver.vocabulary.fields import FIELDS
 from tests.driver.vocabulary.flows import FLOWS
+from tests.driver.vocabulary.nearest import NEAREST
 from tests.driver.vocabulary.play import PLAY
 from tests.driver.vocabulary.plugins import PLUGINS
 from tests.driver.vocabulary.questions import QUESTIONS
@@ -350,5 +351,6 @@ CALLS = [
     *SIGHT,
     *FIELDS,
     *THINGS,
+    *NEAREST,
     *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *SIDES, *PLAY, *PLUGINS),
 ]

@@ -104,6 +104,14 @@ def test_on_foot_it_passes_over_thousands_that_are_walled_off_as_they_change(sta
     assert stage.back(me.nearest(free, "walk").position)[0] > 11
 
 
+def test_on_foot_what_is_in_plain_view_needs_no_graph(stage):
+    level = stage.level(BLOCK)
+    level.add_waypoint(stage(18, 2))
+    sim = stage.sim(level, graph="waypoints")
+    me, (hidden, plain) = sim.spawn(stage(2, 9)), sim.place_many([stage(13, 2), stage(18, 9)])
+    assert me.nearest([hidden, plain], "walk") == plain
+
+
 def test_on_foot_one_on_firm_ground_beats_thousands_across_a_lake(stage):
     level = stage.level()
     level.add_terrain(stage.shape((14, 0, 16, 10)), 10)
