@@ -5,10 +5,8 @@ import math
 from footfall.components import Look, Velocity
 from tests.driver.vocabulary import junk
 from tests.driver.vocabulary.table import Promise, rows
-from tests.driver.vocabulary.values import draw, kept, one_of, value
+from tests.driver.vocabulary.values import draw, one_of, value
 
-kept("item", bad=junk.COMPONENTS)
-kept("items")
 one_of("flight", [0, 0.5, 6, 30, math.inf], junk.NUMBERS)
 one_of("calibre", [0, 0, 0.05, 1], junk.NUMBERS)
 

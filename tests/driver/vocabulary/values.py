@@ -233,6 +233,8 @@ one_each("velocities", "velocity", junk.POINTS)
 for handle in ("group", "move", "crate", "door", "finder", "script", "action", "unlisten", "view"):
     kept(handle)
 kept("state")
+kept("item", bad=junk.COMPONENTS)
+kept("items")
 kept("wall", bad=junk.COMPONENTS)
 kept("patch", bad=junk.COMPONENTS)
 kept("test", "condition")
