@@ -233,7 +233,8 @@ class Group(EntitySet[Agent]):
 
 
 def _lists_targets(goals: Any) -> bool:
-    return len(goals) > 0 and (goals[0] is None or is_target(goals[0]))
+    first = next(iter(goals), 0)
+    return first is None or is_target(first)
 
 
 def group_of(world: World, rows: Array) -> Group:

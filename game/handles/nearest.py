@@ -10,23 +10,23 @@ import numpy as np
 from cachetools import LRUCache
 
 from footfall.components.access import RULE, Rule
-from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.body import Body, bodies_of
+from footfall.components.errors import number
 from footfall.components.records import POINT, Array, grown, new_named_tuple
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.things import CARRIERS, points_of
 from footfall.components.travel import WAYPOINT
 from footfall.game.handles.entity_sets import EntitySet, LiveMembers
-from footfall.game.handles.targets import entities_of, locate
+from footfall.game.handles.targets import check_world, entities_of, locate
 from footfall.game.pathfinder import pathfinder_in, planner_of
 from footfall.game.world import World
 from footfall.systems.arguments import read_choice, read_flag
 from footfall.systems.jit.precompile import prepare_package
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation import nearest as walk_kernels
-from footfall.systems.navigation.graphs.model import Graph
+from footfall.systems.navigation.graphs.model import Graph, Ground
 from footfall.systems.navigation.nearest import by_walk, choosing
-from footfall.systems.navigation.nearest.spots import SpotTree, landmarks_of, new_spots, renewed
+from footfall.systems.navigation.nearest.spots import SpotTree, landmarks_of, new_spots
 from footfall.systems.navigation.requests.planner import Planner
 from footfall.systems.navigation.system import NavigationSystem
 from footfall.systems.spatial import nearest as line_kernels
@@ -40,6 +40,7 @@ from footfall.systems.things.carrying import Carrying
 _TREES_KEPT, _BODIES_KEPT = 16, 16
 _ASKERS_PER_THREAD = 1000
 _FIRST_ROOM = 256  # waypoints
+_RADIUS, _LAYER = Body.radius.column, Body.layer.column
 _NO_CARRIERS, _THE_FIRST = np.zeros(0, np.int32), np.zeros(1, np.int64)
 
 
@@ -55,15 +56,14 @@ class _CandidateIndex:
         self.tree = new_tree(rows)
         self._spots: LRUCache[Planner, tuple[SpotTree, Array, object]] = LRUCache(_BODIES_KEPT)
 
-    def spots_for(self, planner: Planner, graph: Graph, version: object) -> SpotTree:
+    def spots_for(
+        self, planner: Planner, graph: Graph, ground: Ground, version: object
+    ) -> SpotTree:
         """The spots for a planner, which has this graph at this version of the ground."""
-        spots, areas, as_of = self._spots.get(planner) or (new_spots(self.tree), None, None)
-        if (
-            as_of != version
-            or areas is not graph.area
-            or spots.landmarks is not landmarks_of(graph)
-        ):
-            spots = renewed(spots, graph)
+        spots, areas, as_of = self._spots.get(planner) or (None, None, None)
+        is_current = as_of == version and areas is graph.area
+        if not (spots and is_current and spots.landmarks is landmarks_of(graph)):
+            spots = new_spots(self.tree, graph, ground, spots)
             self._spots[planner] = spots, graph.area, version
         return spots
 
@@ -103,7 +103,7 @@ class NearestFinder:
         self, planner: Planner, index: _CandidateIndex, query: NearestQuery, some: Array
     ) -> None:
         (graph, ground, search), space = planner.prepared(), self._world.space
-        spots = index.spots_for(planner, graph, (space.version, space.store.restores))
+        spots = index.spots_for(planner, graph, ground, (space.version, space.store.restores))
         if len(self._walk_scratch.estimates) < len(search.visits):
             self._walk_scratch = choosing.new_scratch(len(search.visits))
         walk = new_named_tuple(choosing.WalkQuery, (query, spots, self._walk_scratch))
@@ -113,24 +113,21 @@ class NearestFinder:
 
     def _by_planner(self, rows: Array) -> Iterator[tuple[Planner, Array]]:
         """Each planner that these agents need, and the indexes of those that it serves."""
+        agents, sizes = self._world.agents, self._world.get(NavigationSystem).clearances_of(rows)
         if len(rows) == 1:
-            yield self._planner_for(rows.item()), _THE_FIRST
+            yield self._planner_for(rows.item(), sizes.item()), _THE_FIRST
             return
-        agents = self._world.agents
-        body = bodies_of(agents).body
-        traits = np.stack([body["radius"][rows], body["layer"][rows], agents.column(RULE)[rows]])
-        order = np.lexsort(traits)
+        traits = np.stack([sizes, agents.column(_LAYER)[rows], agents.column(RULE)[rows]])
+        order = np.lexsort((agents.column(_RADIUS)[rows], *traits))  # equal bodies share spots
         cuts = np.flatnonzero(np.diff(traits[:, order]).any(axis=0)) + 1
         for some in np.split(order, cuts) if len(rows) else ():
-            yield self._planner_for(rows.item(some[0])), some
+            yield self._planner_for(rows.item(some[0]), sizes.item(some[0])), some
 
-    def _planner_for(self, row: int) -> Planner:
-        world, body = self._world, bodies_of(self._world.agents).body
-        radius = body["radius"].item(row)
-        clearance = world.get(NavigationSystem).sizes.clearance_for(radius)
-        key = clearance, rule, layer = clearance, world.space.rule_at(row), body["layer"].item(row)
+    def _planner_for(self, row: int, clearance: float) -> Planner:
+        world = self._world
+        key = clearance, world.space.rule_at(row), world.agents.column(_LAYER).item(row)
         if (planner := self._planners.get(key)) is None:
-            planner = self._planners[key] = planner_of(pathfinder_in(world, radius, rule, layer))
+            planner = self._planners[key] = planner_of(pathfinder_in(world, *key))
         return planner
 
     def _index_of(self, given: Any) -> _CandidateIndex:
@@ -147,8 +144,7 @@ class NearestFinder:
         """The candidates, and a key that others much like them would have too."""
         world = self._world
         if isinstance(given, EntitySet):
-            if given._world is not world:
-                raise FootfallError(f"{brief(given)} belongs to another simulation")
+            check_world(world, given)
             world.refresh()
             home, (key, is_member) = given._home, _membership(given)
             is_carried = home is not world.agents and world.get(Carrying).has_begun()

@@ -77,7 +77,8 @@ def _check_regions(regions: Regions) -> None:
 
 def _check_orders(agents: Rows, regions: Array, may_wait: bool) -> None:
     orders, requests, _, progress = travel_of(agents)
-    require(~orders["keeps_pace"] | (orders["target"] != NOBODY), "a follower has no leader")
+    has_leader = (orders["target"] != NOBODY) & (orders["thing"] == NOBODY)
+    require(~orders["keeps_pace"] | has_leader, "a follower has no leader")
     require((places := orders["place"][orders["to_shape"]]) != NOBODY, "a place is out of range")
     require(regions["last"][places] > regions["first"][places], "a place is no shape")
     is_idle = (requests["stage"] == Stage.NOTHING) & ~orders["returning"]

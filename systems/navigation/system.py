@@ -5,11 +5,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from footfall.components.body import AIMS, bodies_of
+from footfall.components.body import AIMS, DISPLACED, bodies_of
 from footfall.components.records import POINT, Array, Ints, Points, new_named_tuple
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
-from footfall.components.travel import ORDERS, REROUTES, Status, travel_of
+from footfall.components.travel import ORDERS, PATH_REQUESTS, REROUTES, Status, travel_of
 from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
 from footfall.systems.jit.workers import PerWorker
 from footfall.systems.navigation.congestion import JamMonitor, steer_to_vias
@@ -17,6 +17,7 @@ from footfall.systems.navigation.following import rechecking, things, waiting
 from footfall.systems.navigation.following.walking import follow_routes, renew_velocities
 from footfall.systems.navigation.formations.steering import FormationSystem
 from footfall.systems.navigation.graphs.cache import GraphCache
+from footfall.systems.navigation.graphs.versions import SizeClasses
 from footfall.systems.navigation.moves import MoveTable
 from footfall.systems.navigation.orders import WalkArgs, restart_routes
 from footfall.systems.navigation.requests.queue import RequestQueue
@@ -24,7 +25,7 @@ from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.halfplanes import new_limits
 
 _WALKS_PER_THREAD = 400
-_ENDED = ORDERS, "ended"
+_ENDED, _CLEARANCE = (ORDERS, "ended"), (PATH_REQUESTS, "clearance")
 
 
 class Endings(NamedTuple):
@@ -125,6 +126,16 @@ class NavigationSystem:
         restart_routes(travel, bodies.intent, rows)
         keepers = rows[has_place & goes_back]
         travel.progress["keeps_place"][keepers] = travel.progress["is_displaced"][keepers] = True
+
+    def clearances_of(self, rows: Array) -> Array:
+        """Those of the graphs that serve these agents, once any change of size is taken in."""
+        agents = self._agents
+        clearances: Array = agents.column(_CLEARANCE)
+        if np.count_nonzero(agents[DISPLACED][rows]):
+            changed, clearances = agents[DISPLACED].nonzero()[0], clearances.copy()
+            trial = SizeClasses(self.sizes.clearances.copy())
+            clearances[changed] = trial.assign(self._models.route_radii(agents, changed))
+        return np.asarray(clearances[rows])
 
     def forget(self, entity: int, row: int) -> None:
         """Keep the last outcome of an agent that is leaving, and take the focus off it."""

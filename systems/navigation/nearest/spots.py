@@ -14,6 +14,7 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.graphs.model import (
     LANDMARKS,
     NO_LANDMARKS,
+    NO_OBSTACLES,
     Graph,
     GridGraph,
     Ground,
@@ -56,6 +57,7 @@ class SpotTree(NamedTuple):
     """A tree's candidates as one body finds them. Only what bears the present stamp counts."""
 
     tree: PointTree
+    ground: Ground  # with no obstacles, so that the spots hold however those move
     state: Annotated[Array, _STATE]
     spots: Annotated[Array, _SPOT]  # by row
     summaries: Annotated[Array, _SUMMARY]  # by branch
@@ -64,16 +66,17 @@ class SpotTree(NamedTuple):
     spans: Annotated[Array, _SPAN, 2]
 
 
-def new_spots(tree: PointTree) -> SpotTree:
-    spots, summaries = np.zeros(len(tree.at), _SPOT), np.zeros(len(tree.branches), _SUMMARY)
-    spans = np.zeros((len(summaries), LANDMARKS), _SPAN)
-    return SpotTree(tree, np.zeros(1, _STATE), spots, summaries, NO_LANDMARKS, spans)
-
-
-def renewed(spots: SpotTree, graph: Graph) -> SpotTree:
-    """The same memory with nothing worked out, for a graph or a ground that has changed."""
-    spots.state["stamp"] += 1
-    return spots._replace(landmarks=landmarks_of(graph))
+def new_spots(tree: PointTree, graph: Graph, ground: Ground, old: SpotTree | None) -> SpotTree:
+    """With nothing worked out yet. It takes over the memory of the `old` ones, if any."""
+    if old is None:
+        branches = len(tree.branches)
+        memory = np.zeros(1, _STATE), np.zeros(len(tree.at), _SPOT), np.zeros(branches, _SUMMARY)
+        spans = np.zeros((branches, LANDMARKS), _SPAN)
+    else:
+        memory, spans = (old.state, old.spots, old.summaries), old.spans
+    memory[0]["stamp"] += 1
+    bare = ground._replace(obstacles=NO_OBSTACLES)
+    return SpotTree(tree, bare, *memory, landmarks_of(graph), spans)
 
 
 def landmarks_of(graph: Graph) -> Array:
@@ -115,7 +118,7 @@ def place_leaf(graph: Graph, ground: Ground, search: Search, spots: SpotTree, in
         spot = spots.spots[item.row]
         if spot.stamp != spots.state[0].stamp or spot.candidate_at != item.at:
             spot.stamp, spot.candidate_at = spots.state[0].stamp, item.at
-            _place(graph, ground, search, spot)
+            _place(graph, spots.ground, search, spot)
         _include(summary, spot.at, spot.at, spot.cost, spot.area)
     summary.is_exact = True
     if len(spots.landmarks):

@@ -230,3 +230,17 @@ def test_moves_to_things_are_saved_and_resumed_bit_for_bit(tmp_path):
             each.step(67)
         assert {each.state_hash() for each in twins} == {sim.state_hash()}
     assert 5 < sim.time < 20
+
+
+def test_a_run_can_be_saved_just_after_a_moves_thing_is_removed(tmp_path):
+    sim = Simulation(Level(10, 10))
+    me, log = sim.spawn((1, 1)), sim.place_many([(9, 9)] * 40)[-1]
+    me.go_to(log)
+    me.look_at(log)
+    sim.remove(sim.things())
+    sim.save(tmp_path / "slot.save")
+    twin = Simulation.load(tmp_path / "slot.save")
+    for each in (sim, twin):
+        each.step()
+    assert twin.agents[0].move.status == "unreachable"
+    assert twin.state_hash() == sim.state_hash()

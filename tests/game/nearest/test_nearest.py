@@ -112,6 +112,17 @@ def test_on_foot_what_is_in_plain_view_needs_no_graph(stage):
     assert me.nearest([hidden, plain], "walk") == plain
 
 
+def test_on_foot_a_crowd_of_many_sizes_gets_the_same_answers_before_its_first_tick():
+    level = Level(20, 10)
+    level.add_box((10, 5), (1, 8))
+    sim = Simulation(level)
+    crowd = sim.spawn_many([(2, y) for y in range(1, 10)], radius=np.linspace(0.3, 0.31, 9))
+    things = sim.place_many([(18, 5)])
+    before = crowd.nearest(things, "walk").distance
+    sim.step()
+    assert np.array_equal(crowd.nearest(things, "walk").distance, before)
+
+
 def test_on_foot_one_on_firm_ground_beats_thousands_across_a_lake(stage):
     level = stage.level()
     level.add_terrain(stage.shape((14, 0, 16, 10)), 10)
