@@ -56,6 +56,7 @@ def nearest_one():
     sim = Simulation(office())
     me, things = sim.spawn((1, 7)), sim.things()
     sim.place_many(sim.random_points(600))
+    sim.step()
     for options in ({}, {"visible": True}, {"by": "walk"}):
         (time,) = 1000 * medians(partial(me.nearest, things, **options))
         report(str(options or "by line"), f"{time:.0f} µs", "100 µs", time < 100)
@@ -71,6 +72,7 @@ def stockpile(layout, count, graph):
     sim.place_many(sim.rng.uniform(ground.bounds[:2], ground.bounds[2:], (count, 2)))
     if layout == "sealed off":
         sim.place_many(sim.random_points(50, shapely.box(0, 80, 20, 100)))
+    sim.step()
     return sim, me
 
 
