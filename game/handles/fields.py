@@ -1,6 +1,6 @@
 """The handles on fields and fogs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -304,10 +304,5 @@ def _read_spots(points: Any) -> tuple[Array, tuple[int, ...]]:
     """One point, a list of them or a grid of them: as a flat array, and the shape that they had."""
     if isinstance(points, np.ndarray) and points.ndim > 2 and points.shape[-1] == 2:
         return arguments.read_points(points.reshape(-1, 2), "points"), points.shape[:-1]
-    if isinstance(points, Iterator):
-        points = list(points)  # it is read more than once
-    is_empty = np.iterable(points) and not any(True for _ in points)
-    if not is_empty and arguments.is_point(points):
-        return np.array([arguments.read_point(points, "a point")]), ()
-    spots = arguments.read_points(points, "points")
-    return spots, spots.shape
+    spots = arguments.read_one_or_more_points(points, "points")
+    return spots.reshape(-1), spots.shape

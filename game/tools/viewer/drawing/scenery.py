@@ -19,6 +19,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.blocks import MergedBlocks, less, union_of, union_within
 from footfall.game.tools.viewer.drawing.painter import NO_FIGURE, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
+from footfall.game.tools.viewer.drawing.text import LEADING, width_of
 from footfall.systems.spatial.cell_grid import inside
 from footfall.systems.spatial.vectors import unit
 
@@ -59,11 +60,20 @@ class _PartLabels:
         return bool(gone or come)
 
     def draw(self, painter: Painter, colour: Colour, anchor: float, rise: float) -> None:
-        """Draw those in view, unless they are too many to read."""
+        """Draw those in view, unless they are too many to read, or lie on an earlier one."""
         if 0 < len(shown := np.flatnonzero(inside(self._at, painter.camera.box))) <= _MOST_LABELS:
-            texts = [*self._texts.values()]
+            texts, drawn = [*self._texts.values()], list[tuple[complex, int]]()
             for index in shown:
-                painter.label(texts[index], self._at[index], colour, (0.5, anchor), rise)
+                place = self._at[index] * painter.camera.zoom, width_of(texts[index])
+                if not any(_overlap(*place, *other) for other in drawn):
+                    drawn.append(place)
+                    painter.label(texts[index], self._at[index], colour, (0.5, anchor), rise)
+
+
+def _overlap(at: complex, width: int, other_at: complex, other_width: int) -> bool:
+    """Whether two centred labels do. All is in pixels."""
+    offset = at - other_at
+    return abs(offset.real) < (width + other_width) / 2 and abs(offset.imag) < LEADING
 
 
 class Scenery:
