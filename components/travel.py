@@ -159,6 +159,7 @@ PROGRESS = table(
     stalled=np.float64,  # s without progress
     blocked_time=np.float64,  # s without progress, discounted while it queues behind others
     settle_time=np.float64,  # s without progress, up against agents that have settled at its goal
+    stopped_time=np.float64,  # s without progress against enemies, since it last looked for a way
     hold_radius=np.float64,  # m from the place that it keeps, beyond which it is astray
     calm_time=np.float64,  # s since it was last in the way of a walker, or the one it trails moved
     dearest_cost=np.float64,  # of a metre of any ground that it has to enter before its waypoint

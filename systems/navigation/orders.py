@@ -301,7 +301,7 @@ def _begin_move(move: MoveRow, tick: int) -> None:
 
 @inline
 def _clear_progress(progress: Record) -> None:
-    progress.remaining, progress.least_remaining = 0.0, math.inf
+    progress.remaining, progress.least_remaining, progress.stopped_time = 0.0, math.inf, 0.0
     progress.stalled = progress.blocked_time = progress.settle_time = progress.calm_time = 0.0
 
 

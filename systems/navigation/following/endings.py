@@ -50,6 +50,7 @@ def track_progress(walk: WalkArgs, body: BodyRow, move: MoveRow, steering: Recor
         if not is_held:
             progress.advanced = tick
             progress.stalled = progress.blocked_time = progress.settle_time = 0.0
+            progress.stopped_time = 0.0
             move.route.is_held_off &= steering.by_enemy
     elif progress.blocked_time < _NEGLIGIBLE and _is_regaining_ground(body, progress):
         progress.blocked_time += min(dt, _LONGEST_TICK) * _QUEUING_SHARE  # between two marks

@@ -11,21 +11,20 @@ from footfall.systems.jit.compiled import inline, kernel
 from footfall.systems.navigation.orders import request_route
 from footfall.systems.spatial.vectors import cross
 
-_STOPPED_AFTER = 0.4  # s without progress
+_STOPPED_AFTER = 0.6  # s without progress
 _LOOK_AGAIN_AFTER = 1.5  # s, if they stop it on its way round too
 _TRY_AGAIN_AFTER = 4.0  # s, if there was no way round
 
 
 @kernel
 def look_for_way_round(move: MoveRow, steering: Record, tick: int, dt: float) -> None:
-    """Ask for a route round the enemies that it is up against, if they have stopped it."""
-    route = move.route
-    if move.path_request.stage != Stage.NOTHING:
-        return
+    """Count a tick's delay against enemies, and in time ask for a route round them."""
+    route, progress = move.route, move.progress
+    progress.stopped_time += dt if move.path_request.stage == Stage.NOTHING else 0.0
     patience = _LOOK_AGAIN_AFTER if route.rounds_enemies else _STOPPED_AFTER
-    patience = _TRY_AGAIN_AFTER if route.is_held_off else patience
-    if (tick - max(move.progress.advanced, route.planned)) * dt < patience:
+    if progress.stopped_time < (_TRY_AGAIN_AFTER if route.is_held_off else patience):
         return
+    progress.stopped_time = 0.0
     if steering.has_no_way:  # a search would only find what theirs did
         route.is_held_off = True
     else:

@@ -10,7 +10,6 @@ from footfall.components.body import bodies_of
 from footfall.components.records import NOBODY, POINT, Array, Bounds, joined
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
-from footfall.components.teams import NO_TEAM
 from footfall.components.travel import PATH_REQUESTS, PROGRESS, Reason, Stage, travel_of
 from footfall.systems.navigation.congestion import JamMonitor
 from footfall.systems.navigation.flow_fields import LEAST_CROWD, FlowFieldCache
@@ -34,7 +33,7 @@ _BATCH, _LEAST_WORK = 2048, 24  # requests; and units that one is likely to take
 _BATCHING_CROWD, _MOST_BATCHED, _BATCH_INTERVAL = 2048, 32, 1 / 15  # agents; requests; s
 _NEARLY_ALL = 0.875
 # Searches round enemies are long, and a battle has no end of them. So they come after the rest, and
-# on their own get only a share of the budget.
+# get only a share of the budget unless one is holding the rest up.
 _SHARE_ROUND_ENEMIES, _DELAY_ROUND_ENEMIES = 0.25, 5.0  # of the budget; s
 # The default budget. In a larger crowd, routes are longer as well as more.
 _LEAST_BUDGET, _USUAL_CROWD, _WORK_PER_EXTRA_AGENT = 7000, 10_000, 1.2
@@ -111,7 +110,7 @@ class RequestQueue:
         self._graphs, self._fields = graphs, FlowFieldCache(world.store, graphs, moves.buffer)
         self._landmarks = LandmarkCache(world.store, graphs)
         self.batcher = RequestBatcher(world, moves, jams)
-        self.state = world.add_resource(QueueState())
+        self._enemies, self.state = self.batcher.enemies, world.add_resource(QueueState())
         world.add_resource(graphs.versions)
         self.drop_caches()
 
@@ -170,6 +169,8 @@ class RequestQueue:
             asked = self._agents.column((PATH_REQUESTS, "asked"))[new]
             new = new[np.argsort(asked, kind="stable")[:most]]
             state.debt = max(state.debt, int(min(budget, self._usual_budget) * _NEARLY_ALL))
+        if (is_rounding := self._enemies.are_going_round(new)).any():  # they need a search anyway
+            self._agents.column(_STAGE)[new[is_rounding]], new = Stage.QUEUED, new[~is_rounding]
         without_graph = 0
         for rows in self.batcher.split(new):
             plan = self._graphs.plan_of(self.batcher.key_of(rows[0]))
@@ -187,8 +188,6 @@ class RequestQueue:
         """Triage, then search within the budget. Returns who got routes from an older world."""
         state, path_requests, budget = self.state, self._agents[PATH_REQUESTS], self.budget
         self._triage(budget)
-        if self.batcher.enemies.are_all_going_round(self.queued()):
-            budget = max(int(budget * _SHARE_ROUND_ENEMIES), 1)
         state.expanded, spent, stale = 0, state.debt, list[StaleRoutes]()
         if state.paused is not None and not path_requests["searching"][state.paused.row]:
             state.paused = self._resumable = None
@@ -196,6 +195,8 @@ class RequestQueue:
             self._graphs.drop_unused_profiles()
         if state.paused is not None and spent < budget:
             job = self.paused_job()
+            if self._enemies.are_going_round(self.queued()).all():
+                budget = self._budget_for(job, budget, spent)
             spent = self._search(job, budget, spent, state.paused.work, 0, NO_ROUTES)
             stale += [StaleRoutes(job.rows, job.version.plan)] * (state.paused is None)
         waiting = self._next_requests(focus) if spent < budget else _NO_ROWS
@@ -230,15 +231,22 @@ class RequestQueue:
                 share = int((budget - spent) * _NEARLY_ALL)
                 spent += self._landmarks.build_for(job, int(searches), share)
             job = self._landmarks.attach_to(job) if self._landmarks.are_ready_for(job) else job
+            whole, budget = budget, self._budget_for(job, budget, spent)
             done, work, routes = self._searchers.run_ahead(job, budget - spent)  # on all threads
             self.state.expanded += int(job.requests["expanded"][:done].sum())
             self.searcher.reset(job)
             spent = self._search(job, budget, spent + work, 0, done, routes)
-            waiting, is_first = waiting[count:], False
+            waiting, is_first = waiting[count:] if budget == whole else _NO_ROWS, False
             if job.version.plan != self._graphs.space.plan:
                 answered = job.rows[stages[job.rows] != Stage.QUEUED.value]
                 stale.append(StaleRoutes(answered, job.version.plan))
         return spent
+
+    def _budget_for(self, job: Job, budget: int, spent: int) -> int:
+        """The total of work at which to stop searching for a job in this tick."""
+        if not self._enemies.are_going_round(job.rows[:1]).any():
+            return budget
+        return min(spent + 1 + int(budget * _SHARE_ROUND_ENEMIES), budget)
 
     def paused_job(self) -> Job:
         """The paused search's job. The search is done again if `searcher` no longer holds it."""
@@ -273,8 +281,7 @@ class RequestQueue:
         """Those of the queued rows that are due a search, in the order that they will get one."""
         travel, bodies, clock = travel_of(self._agents), bodies_of(self._agents), self._clock
         rank = (travel.path_requests["asked"][rows] - clock.tick) / clock.rate * _AGEING
-        if (teams := self.batcher.enemies.teams_going_round(rows)) is not None:
-            rank += (teams != NO_TEAM) * (_DELAY_ROUND_ENEMIES * _AGEING)
+        rank += self._enemies.are_going_round(rows) * (_DELAY_ROUND_ENEMIES * _AGEING)
         if focus is not None:
             distance, routes = np.abs(bodies.at[rows] - focus), travel.routes[rows]
             has_waited = (clock.tick - routes["planned"]) / clock.rate >= distance * _REPLAN_DELAY

@@ -12,8 +12,8 @@ from footfall.systems.spatial.obstacles import Obstacles
 # No route through an enemy is within this cost, so a search with no way round them soon fails.
 COST_LIMIT, _PENALTY = 1e9, 1e12
 _STANDING = 0.3  # of its speed; one who is up against another counts at any
-_MOST_ENEMIES = 512  # in one search: the nearest to ...
-_MOST_ASKING = 32  # ... so many of those who are first in the queue
+_MOST_ENEMIES = 256  # in one search: the nearest to ...
+_MOST_ASKING = 8  # ... so many of those who are first in the queue
 _ROUNDS_ENEMIES, _CROWDED = (ROUTES, "rounds_enemies"), (STEERING, "crowded")
 
 
@@ -32,9 +32,9 @@ class StandingEnemies:
         teams = np.where(is_rounding, self._agents[TEAM_NUMBERS][rows], NO_TEAM)
         return teams if (teams != NO_TEAM).any() else None
 
-    def are_all_going_round(self, rows: Array) -> bool:
+    def are_going_round(self, rows: Array) -> Array:
         teams = self.teams_going_round(rows)
-        return teams is not None and bool((teams != NO_TEAM).all())
+        return np.zeros(len(rows), np.bool_) if teams is None else teams != NO_TEAM
 
     def obstacles_for(self, rows: Array, team: int) -> Obstacles:
         """Everyone's obstacles, and the enemies of these members of one team."""
@@ -48,7 +48,8 @@ class StandingEnemies:
         enemies = enemies[is_jostled | (_squares(bodies.velocity[enemies]) <= slow * slow)]
         if len(enemies) > _MOST_ENEMIES:
             offsets = bodies.at[rows[:_MOST_ASKING], None] - bodies.at[enemies]
-            enemies = enemies[_squares(offsets).min(0).argsort(kind="stable")[:_MOST_ENEMIES]]
+            extents = _squares(offsets).min(0)
+            enemies = enemies[extents < np.partition(extents, _MOST_ENEMIES)[_MOST_ENEMIES]]
         return self._space.obstacles.index_with(enemies, _PENALTY)
 
 
