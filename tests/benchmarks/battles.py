@@ -4,7 +4,8 @@ import time
 
 import numpy as np
 
-from tests.benchmarks.harness import benchmark, report
+from footfall.game import set_up
+from tests.benchmarks.harness import benchmark, report, seconds
 from tests.systems.test_terrain_searches import armies, attack, marsh
 
 
@@ -24,3 +25,15 @@ def river_crossing():
         first = int(np.argmin(queued > 0))
         later = f"{queued[first:].mean():.1f} queued, and {queued[first:].max():.0f} at most"
         report(f"{name}: the first routes", f"{first} ticks; then {later}")
+
+
+@benchmark
+def battle():
+    """The `battle` scenario with 5,000 a side, to its end."""
+    sim, times = set_up("battle", size=5000), []
+    while not sim.metrics["winner"]():
+        times.append(1000 * seconds(sim.step))
+    pace, slowest = 1000 * sim.time / sum(times), max(times)
+    report(f"{sim.time:.0f} s of battle", f"{pace:.1f}× real time", "1×", pace > 1)
+    figure = f"{np.median(times):.1f}, {np.percentile(times, 99):.1f} and {slowest:.1f} ms"
+    report("a tick: median, 99th percentile and slowest", figure, "16.7 ms", slowest < 16.7)

@@ -14,6 +14,7 @@ from footfall.systems.schedule import MAIN_PHASES
 from tests.scenarios.resuming import faults_in, write_readme_scenario
 
 SMALL = {
+    "battle": {"size": 12},
     "colony": {"colonists": 8, "items": 40, "raiders": 3, "lull": 4},
     "crowd": {"agents": 20},
     "evacuation": {"agents": 20, "latecomers": 5},

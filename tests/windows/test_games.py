@@ -201,3 +201,24 @@ def test_a_colony_builds_what_is_marked_and_stands(game):
 def test_a_colony_without_walls_or_guards_falls():
     result = start("colony", colonists=3, raiders=20, lull=1).play()
     assert result.metrics["colonists"] == 0
+
+
+def test_the_battle_is_fought_to_its_end(game):
+    hands, window, sim = game(start("battle", size=60))
+    blues = sim.group()[:60]
+    hands.move_to((-20, -1))
+    hands.do("mousedown", 1)
+    hands.move_to((-13, 16))
+    window.step()
+    hands.do("mouseup", 1)
+    hands.click((-12, 7))
+    window.step(30)
+    assert blues.busy.all()
+    keep(hands, "battle-marching")
+    hands.press("a")
+    window.step(450)
+    assert "attacking" in captions(sim)
+    keep(hands, "battle-front")
+    window.step(6000)
+    assert f"The {score(sim)['winner']}s have won!" in captions(sim)
+    keep(hands, "battle-over")
