@@ -104,12 +104,12 @@ def advance(sim: Simulation, army: Side, squad: Group, near: Any, soldier: Any, 
     middle = np.reshape(sim.level.bounds, (2, 2)).mean(axis=0)
     rally = np.where(abs(at[:, :1]) > 5, at * (0, 1), middle)
     ways = np.where(near.entity[:, None] < 0, rally, near.position) - at
-    aims = ways / (distance := np.hypot(*ways.T).clip(0.1))[:, None]
+    aims = ways / (distance := np.linalg.norm(ways, axis=1).clip(0.1))[:, None]
     starts = at + 0.56 * aims  # just clear of his own body
     ahead = sim.raycast_many(starts, at + LOOK_AHEAD * aims, radius=0.25).entity
     front = soldier.index(np.where(is_behind := soldier.has(ahead), ahead, squad.entities))
     is_behind &= (ahead != near.entity) & (soldier.reach[front] <= reach)
-    waits = is_behind & (np.hypot(speed.x[front], speed.y[front]) < 0.5)
+    waits = is_behind & (speed.x[front] ** 2 + speed.y[front] ** 2 < 0.5**2)  # he has stopped
     waits |= near.distance <= 0.75 * reach
     charges = is_free & ~(waits | is_behind) & (near.distance <= CHARGE)
     steps = army.attacks & ~(waits | charges | busy)
