@@ -386,8 +386,10 @@ def check_are_components(components: Sequence[Any]) -> None:
             name = each.__name__
             raise FootfallError(f"pass a component, not its class: {name}(...) rather than {name}")
         if isinstance(each, int | float | str | np.number):
-            problem = f"{brief(each)} is not a component; give radius= and speed= by name"
+            problem = f"{brief(each)} is not a component; give options, such as radius=, by name"
             raise FootfallError(problem)
+        if getattr(type(each), "_is_handle", False):
+            raise FootfallError(f"{brief(each)} is not a component; keep it in a field of one")
         _check_is_not_engine_made(each)
 
 

@@ -47,6 +47,7 @@ _identity_of = attrgetter("_world", "entity", "_generation")
 class Handle:
     """Stands for one entity of one world. A restore may give its number to another."""
 
+    _is_handle: ClassVar[bool] = True
     _is_agent: ClassVar[bool] = False
     _essentials: ClassVar[tuple[type, ...]] = ()  # components that it cannot do without
 

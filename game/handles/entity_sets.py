@@ -45,6 +45,7 @@ def _complaint_about(kind: Any, name: str) -> str:
 class EntitySet(Generic[H]):
     """Some entities of one set of rows. `members` gives their rows now."""
 
+    _is_handle: ClassVar[bool] = True
     _noun: ClassVar[str]  # for one member
     _essentials: ClassVar[tuple[type, ...]]  # the components that none can do without
 
