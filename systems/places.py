@@ -64,6 +64,8 @@ def spots_of(place: Any, space: Space) -> list[complex | BaseGeometry]:
         return [spot for option in place.places for spot in spots_of(option, space)]
     if isinstance(place, str):
         place = _named(place, space)
+    elif isinstance(getattr(place, "position", None), np.ndarray) and place.position.ndim > 1:
+        raise FootfallError(f"a place is wanted, but a {type(place).__name__} has many; choose one")
     elif hasattr(place, "position"):
         place = place.position
     read = read_point if is_point(place) else arguments.read_geometry
