@@ -10,8 +10,8 @@ from footfall.components import Body
 from footfall.components.atomic import atomic_members
 from footfall.components.body import ESSENTIALS, Bodies, bodies_of
 from footfall.components.columns import Field
-from footfall.components.errors import FootfallError
-from footfall.components.records import Array, as_pairs
+from footfall.components.errors import FootfallError, amount, as_array, is_several, one_each
+from footfall.components.records import NOBODY, Array, as_pairs
 from footfall.components.tables import ENTITIES
 from footfall.components.travel import STATUS_NAMES, Reason
 from footfall.game.esper_sync import check_components
@@ -48,6 +48,12 @@ def _body_array(name: str, field: Field[Any], doc: str) -> Any:
 
     read.__name__, read.__doc__ = name, doc
     return property(read_only(read), write)
+
+
+def _read_reaches(within: Any, count: int) -> Array:
+    reaches = one_each(as_array(within, float, "within"), count, "within")
+    amount(reaches.min(initial=0.0).item(), "within")
+    return reaches
 
 
 @atomic_members
@@ -166,12 +172,21 @@ class Group(EntitySet[Agent]):
         candidates: Several,
         by: str = "line",
         *,
-        within: float | None = None,
+        within: ArrayLike | None = None,
         visible: bool = False,
     ) -> Found:
-        """`Agent.nearest` for each member, as arrays. `go_to` takes the result."""
+        """`Agent.nearest` for each member, as arrays, which `go_to` takes.
+
+        `within` is one for all or one each.
+        """
         rows, finder = self._rows, self._world.get(NearestFinder)
-        *_, entities, distances, points = finder.find(rows, candidates, by, within, visible)
+        reaches = _read_reaches(within, len(rows)) if is_several(within) else None
+        furthest = within if reaches is None else reaches.max(initial=0.0).item()
+        *_, entities, distances, points = finder.find(rows, candidates, by, furthest, visible)
+        if reaches is not None:
+            missed = distances > reaches
+            entities[missed], distances[missed] = NOBODY, np.inf
+            points[missed] = bodies_of(self._home).at[rows[missed]]
         return Found(entities, distances, as_pairs(points), self._home[ENTITIES][rows])
 
     def start(self, script: Callable[..., Any], *arguments: Any, **keywords: Any) -> list[Script]:
