@@ -93,8 +93,12 @@ class Agent(BaseAgent):
     # Conditions
 
     @must_be_awaited
-    def sees(self, other: Self) -> Condition:
-        """It can see `other`."""
+    def sees(self, other: Self | Thing) -> Condition:
+        """It can see `other`, which is an agent or a thing."""
+        if isinstance(other, Thing):
+            check_world(self._world, other)
+            self._require(Vision)
+            return conditions.SeesThing(self, other)
         self._check_sight(other)
         return conditions.Sees(self, other)
 
@@ -113,8 +117,13 @@ class Agent(BaseAgent):
         return conditions.Hears(self, 1 + ticks)
 
     @must_be_awaited
-    def touches(self, other: Self) -> Condition:
-        """Its rim is within 3 cm of that of `other`, on its layer, with no wall between them."""
+    def touches(self, other: Self | Thing) -> Condition:
+        """Its rim is within 3 cm of that of `other`, on its layer, with no wall between them.
+
+        For a thing, it is the same as `at`.
+        """
+        if isinstance(other, Thing):
+            return self.at(other)
         check_agent(self._world, other)
         return conditions.Near(self, other, TOUCH, "touches", is_contact=True)
 

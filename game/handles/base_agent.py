@@ -19,7 +19,7 @@ from footfall.components.travel import Reason
 from footfall.game.handles.arrays import ReadOnlyCopy
 from footfall.game.handles.entities import Handle, HandleCache, RemovedAgent, check_agent, row_in
 from footfall.game.handles.moves import Move, start_move
-from footfall.game.handles.targets import check_target, locate_thing
+from footfall.game.handles.targets import check_target, check_world, locate_thing
 from footfall.game.handles.things import Thing
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_flag, read_point
@@ -213,10 +213,14 @@ class BaseAgent(Handle):
         """Its own row of `Group.lidar`."""
         return scan(self._world, np.array([self._row]), rays, range, fov, sight).ravel()
 
-    def can_see(self, other: Self) -> bool:
-        """Whether it saw `other` at its last look; or sees it now, if it had no room for it."""
-        check_agent(self._world, other)
+    def can_see(self, other: Self | Thing) -> bool:
+        """Whether it saw `other` at its last look. A thing, or one untracked, is looked for now."""
         perception = self._world.get(PerceptionSystem)
+        if isinstance(other, Thing):
+            check_world(self._world, other)
+            are_there = self.alive and other.alive
+            return are_there and perception.can_see_point(self._row, complex(*other.position))
+        check_agent(self._world, other)
         return self.alive and other.alive and perception.can_see(self._row, other.entity)
 
     def last_seen(self, other: Self) -> Memory | None:

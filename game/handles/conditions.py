@@ -90,6 +90,25 @@ class Loses(Sees):
 
 
 @description
+class SeesThing(Condition):
+    me: BaseAgent
+    thing: Thing
+
+    def __repr__(self) -> str:
+        return f"{self.me.name} sees thing {self.thing.entity}"
+
+    @property
+    def _about(self) -> tuple[int, ...]:
+        return (self.me.entity,)
+
+    def _test(self) -> bool:
+        return self.me.can_see(self.thing)
+
+    def _set_alarms(self, progress: Progress) -> None:
+        row_for(progress, self.me)[0].set_alarm(tick=0)  # no look keeps track of a thing
+
+
+@description
 class Hears(Condition):
     me: BaseAgent
     ticks: int  # for which a noise is news

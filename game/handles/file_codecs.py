@@ -17,7 +17,7 @@ from footfall.game.handles.actions import Chase, Follow, Patrol, Wander
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.arrays import Arrays, CheckedArray, SavedArrays
 from footfall.game.handles.base_agent import Memory
-from footfall.game.handles.conditions import At, AtThing, Hears, Near, Sees
+from footfall.game.handles.conditions import At, AtThing, Hears, Near, Sees, SeesThing
 from footfall.game.handles.doors_and_crates import Door, Obstacle, has_door, removed_crate
 from footfall.game.handles.entities import HandleCache, belongs_to
 from footfall.game.handles.entity_sets import LiveMembers
@@ -76,7 +76,7 @@ def register() -> None:
         Follow,
         Outcome,
     )
-    object_image.UNCHANGING += (Use,)
+    object_image.UNCHANGING += (SeesThing, Use)
     WITH_OUTCOMES.append(Move)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {

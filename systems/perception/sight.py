@@ -141,6 +141,20 @@ def sees_now(view: View, scratch: SightScratch, row: int, other: int) -> bool:
     return _passes_filter(view, view.eyes[row].filter, other) and bool(scratch.margins[0] >= 0.0)
 
 
+@entry
+def sees_point(view: View, row: int, point: complex) -> bool:
+    """Whether an agent could see another's centre at `point` right now."""
+    at, vision, occluders = view.bodies.at[row], view.vision[row], view.occluders
+    distance, ahead = length(point - at), dot(point - at, view.bodies.motion[row].facing)
+    if distance > vision.range or ahead < visibility.half_cone_cosine(vision.fov) * distance:
+        return False
+    if view.is_wedged[row] and not is_on_ground(occluders.walls, at):
+        return False
+    if is_hidden(occluders, at, point, True):
+        return False
+    return distance <= vision.dark_range or is_lit(view.lighting, occluders, point)
+
+
 @inline
 def _begin_look(view: View, scratch: SightScratch, row: int) -> None:
     """Set up the cone of the observer in `row`, and list the walls round it."""

@@ -17,7 +17,15 @@ from footfall.components.senses import EARS, EYES, MAX_CAPACITY, TAGS, VISION, F
 from footfall.components.store import Resource, Store
 from footfall.components.tables import Rows
 from footfall.systems.jit.workers import PerWorker
-from footfall.systems.perception.sight import SIGHTING, View, list_due, look, new_scratch, sees_now
+from footfall.systems.perception.sight import (
+    SIGHTING,
+    View,
+    list_due,
+    look,
+    new_scratch,
+    sees_now,
+    sees_point,
+)
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.depenetration import WEDGED
 from footfall.systems.spatial.lighting import FULL_LIGHT, LightIndex, Lighting
@@ -167,6 +175,10 @@ class PerceptionSystem:
             return False
         view = self._view()  # which sizes the scratch space
         return sees_now(view, self._scratch[0], row, other)
+
+    def can_see_point(self, row: int, point: complex) -> bool:
+        """Whether an agent has a `Vision` that takes in a point right now."""
+        return bool(self._agents.has(Vision)[row]) and sees_point(self._view(), row, point)
 
     def last_seen(self, row: int, entity: int) -> np.void | None:
         """An observer's sighting of one agent, if it has seen it and still remembers."""

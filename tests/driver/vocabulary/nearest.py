@@ -24,7 +24,16 @@ NEAREST = [
         "agent.nearest(candidates, measure, within=limit, visible=flag)",
         "found = group.nearest(candidates, measure, within=limit, visible=flag)",
     ),
-    *rows(Promise.QUERY, 0.3, "condition = agent.at(item, gap)", "action = agent.flee(item)"),
+    *rows(
+        Promise.QUERY,
+        0.3,
+        "found = group.nearest(candidates, measure, within=numbers)",
+        "condition = agent.at(item, gap)",
+        "condition = agent.sees(item)",
+        "condition = agent.touches(item)",
+        "agent.can_see(item)",
+        "action = agent.flee(item)",
+    ),
     *rows(
         Promise.COMMAND,
         1,
