@@ -8,7 +8,7 @@ from footfall.components.body import STEERING, bodies_of
 from footfall.components.building import DoorEntities, WallEntities
 from footfall.components.errors import require
 from footfall.components.level_parts import Wall
-from footfall.components.records import NOBODY, POINT, Array
+from footfall.components.records import NOBODY, POINT, Array, grown
 from footfall.components.store import Resource, Store
 from footfall.components.tables import ENTITIES
 from footfall.components.teams import TEAM_NUMBERS
@@ -24,7 +24,7 @@ from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
 from footfall.systems.things.motion import tables_of
-from footfall.systems.things.sweeping import IMPACT, Targets, fly
+from footfall.systems.things.sweeping import CLEAR_WAY, IMPACT, Targets, fly
 
 _SHOTS_PER_THREAD = 1000
 _NO_ROWS, _NO_POINTS = np.zeros(0, np.int64), np.zeros(0, POINT)
@@ -52,6 +52,7 @@ class Shots:
         self._world, self._others = world, world.store.others
         self.state = world.add_resource(ShotState())
         self._rows, self._version = _NO_ROWS, -1
+        self._clear_ways, self._plan, self._plans = np.zeros(0, CLEAR_WAY), world.space.plan, 1
         self._crates_were = _NO_POINTS  # held only within the movement phase
 
     def rows(self) -> Array:
@@ -93,8 +94,15 @@ class Shots:
         velocities, index, shoves = bodies_of(agents).velocity, obstacles.index(), _NO_POINTS
         if crates := len(obstacles.crates):
             shoves = index.table["at"][:crates] - self._crates_were[:crates]
+        has_plan_lasted, rays = self._plan is world.space.plan, world.get(RayCaster)
+        self._plan, self._plans = world.space.plan, self._plans + (not has_plan_lasted)
+        self._clear_ways = grown(self._clear_ways, self._others.size)
         return Targets(
-            world.get(RayCaster).scene(with_bodies=False, blocks=Blocks.SIGHT),
+            rays.scene(with_bodies=False, blocks=Blocks.SIGHT),
+            rays.lasting_scene(Blocks.SIGHT),
+            self._plans,
+            has_plan_lasted,
+            self._clear_ways,
             world.neighbours.index(),
             velocities,
             agents[STEERING],

@@ -2,6 +2,9 @@
 
 Bodies and shoved crates move in the same tick, so a shot is swept against each as that sees it.
 Otherwise one that came towards the shot could step over it.
+
+Most steps are far from any wall, so a shot looks ahead now and then, and skips the walls for as far
+as that was clear. It looks with a wider disc, so whether it has looked changes no result.
 """
 
 import math
@@ -26,16 +29,31 @@ from footfall.systems.spatial.raycast.casting import (
     hit_edge,
     to_ray_space,
 )
-from footfall.systems.spatial.vectors import POINT_RADIUS, TOLERANCE, length, unit
+from footfall.systems.spatial.vectors import (
+    POINT_RADIUS,
+    TOLERANCE,
+    length,
+    offset_from_segment,
+    unit,
+)
 from footfall.systems.things.motion import ThingTables
 
 IMPACT = record(thing=np.int64, normal=POINT)  # numbered as rays do it; NOBODY for none
+# From `at`, a shot of this velocity and radius has `distance` metres clear of one plan's walls.
+CLEAR_WAY = record(at=POINT, velocity=POINT, radius=np.float64, distance=np.float64, plan=np.int64)
+
+_LOOK_AHEAD, _LEAST_LOOK_AHEAD = 32.0, 4.0  # steps; m
+_SPARE_WIDTH = 1e-3  # m, which is far more than rounding adds up to
 
 
 class Targets(NamedTuple):
     """What shots fly among. Bodies and crates are where this tick has left them."""
 
     solids: RayScene  # without the bodies
+    lasting_solids: RayScene
+    plan: int  # which counts changes to those
+    has_plan_lasted: bool  # since the last tick, so that looking ahead may pay
+    clear_ways: Annotated[Array, CLEAR_WAY]  # by a shot's row
     crowd: Crowd
     velocities: Points  # this and the next two are by agent row
     steering: Annotated[Array, STEERING]
@@ -79,17 +97,40 @@ def fly(
         is_spent = span >= shot.range - TOLERANCE
         share = shot.range / span if span > shot.range else 1.0
         flight = _Flight(start, step * share, share, shot.radius * (shot.radius >= POINT_RADIUS))
-        stop = _first_solid(targets.solids, flight)
-        if targets.longest_shove > 0.0:
-            stop = _first_shoved_crate(targets, flight, stop)
+        stop, ahead = _Stop(math.inf, 1.0, 0j, NOBODY), targets.clear_ways[row]
+        if not _is_clear_of_walls(targets, ahead, flight, things.velocity[row], shot.range):
+            stop = _first_solid(targets.solids, flight)
+        if len(targets.shoves):
+            stop = _first_crate(targets, flight, stop)
         stop = _first_body(targets, shot, flight, dt, stop)
-        things.at[row] = start + flight.step * stop.share
+        things.at[row] = ahead.at = start + flight.step * stop.share
+        ahead.distance -= span
         shot.range = 0.0 if is_spent else shot.range - span
         shot.has_ended = is_spent or stop.thing != NOBODY
         impacts[index].thing, impacts[index].normal = stop.thing, stop.normal
 
 
 @inline
+def _is_clear_of_walls(
+    targets: Targets, ahead: Record, flight: _Flight, velocity: complex, reach: float
+) -> bool:
+    """Whether a step surely meets no wall or door. It looks ahead again if it has to."""
+    span, is_same = length(flight.step), ahead.at == flight.start and ahead.velocity == velocity
+    if is_same and ahead.radius == flight.radius and ahead.plan == targets.plan:
+        if ahead.distance > span + _SPARE_WIDTH:
+            return True
+    elif not targets.has_plan_lasted:
+        ahead.distance = 0.0
+        return False
+    furthest = min(max(_LOOK_AHEAD * span, _LEAST_LOOK_AHEAD), reach + 1.0)
+    way, width = unit(velocity) if length(velocity) > 0.0 else 1 + 0j, flight.radius + _SPARE_WIDTH
+    hit = cast_ray(targets.lasting_solids, flight.start, way, furthest, width)
+    ahead.velocity, ahead.radius, ahead.plan = velocity, flight.radius, targets.plan
+    ahead.distance = min(hit.distance, furthest)
+    return bool(ahead.distance > span + _SPARE_WIDTH)
+
+
+@kernel
 def _first_solid(solids: RayScene, flight: _Flight) -> _Stop:
     span = length(flight.step)
     way = unit(flight.step) if span > TOLERANCE else 1 + 0j
@@ -142,15 +183,22 @@ def _meet_body(targets: Targets, flight: _Flight, body: Record, dt: float, best:
 
 
 @kernel
-def _first_shoved_crate(targets: Targets, flight: _Flight, best: _Stop) -> _Stop:
+def _first_crate(targets: Targets, flight: _Flight, best: _Stop) -> _Stop:
     centres, start, end = targets.obstacles.centres, flight.start, flight.start + flight.step
-    reach = targets.obstacles.reach + targets.crates.overhang
-    margin = flight.radius + reach + targets.longest_shove + SEARCH_MARGIN
+    spare = flight.radius + targets.crates.overhang + targets.longest_shove + _SPARE_WIDTH
+    margin, is_near_any = targets.obstacles.reach + spare, False
     for row in range(*rows_along(centres.frame, start, end, margin)):
         for index in range(*entries_along(centres, row, start, end, margin)):
             number = centres.entries[index].owner
-            if targets.obstacles.table[number].opaque and targets.shoves[number] != 0j:
-                best = _meet_crate(targets, flight, number, best)
+            crate = targets.obstacles.table[number]
+            gap = length(offset_from_segment(crate.at, start, end)) - crate.reach
+            if crate.opaque and gap <= spare:
+                is_near_any = True
+                if targets.shoves[number] != 0j:
+                    best = _meet_crate(targets, flight, number, best)
+    if is_near_any:
+        standing = _first_solid(targets.solids, flight)
+        return standing if standing.order <= best.order else best
     return best
 
 

@@ -18,7 +18,7 @@ from footfall.systems.spatial.door_set import Doors, flags_of
 from footfall.systems.spatial.hashing import hash_to_fit
 from footfall.systems.spatial.neighbours import NO_CROWD, NeighbourIndex
 from footfall.systems.spatial.obstacles import CRATE_TOLERANCE, Obstacles
-from footfall.systems.spatial.outlines import Blocks, blocks_of, outline_each
+from footfall.systems.spatial.outlines import SEGMENT, Blocks, blocks_of, outline_each
 from footfall.systems.spatial.raycast.added_solids import AddedSolids
 from footfall.systems.spatial.raycast.casting import CAST, MISS, RayLayer, RayScene, cast_all
 from footfall.systems.spatial.raycast.lidar import Fan, new_scratch, scan_all
@@ -53,6 +53,8 @@ class Solids:
         edges = hash_to_fit(self._bounds, outline_each(shapes, solid=True))
         self._as_built = RayLayer(edges, _blocks_of_each(self._own), 0, _WALL_TOLERANCE)
         self._added = AddedSolids(self._bounds)
+        no_edges = hash_to_fit(self._bounds, np.zeros(0, SEGMENT))
+        self.no_crates = RayLayer(no_edges, _blocks_of_each([]), 0, CRATE_TOLERANCE)
         self._wall_numbers: dict[Wall, int] | None = None  # of those; made when first wanted
         self._seen: tuple[WallPlan, Doors, Obstacles] | None = None
 
@@ -77,6 +79,9 @@ class Solids:
         self.count = self.first_crate + len(self.crates)
         self.layers = self._level, added, self._crates._replace(first=self.first_crate)
         self._seen = plan, doors, obstacles
+
+    def with_doors_shut(self) -> RayLayer:
+        return self.layers[1]._replace(blocks=self._added.blocks())
 
     def named_by(self, number: int) -> Wall | str | int:
         for names in (self._own, self.doors, self._walls):
@@ -150,6 +155,11 @@ class RayCaster:
         """What stops a ray now: the solids that block `blocks`, and bodies. `ignored` is sorted."""
         solids, crowd = self.solids(), self._crowds.index() if with_bodies else NO_CROWD
         return RayScene(*solids.layers, crowd, solids.count, ignored, int(blocks))
+
+    def lasting_scene(self, blocks: int) -> RayScene:
+        """A scene that holds for as long as the plan does: doors shut, and no crates or bodies."""
+        solids, scene = self.solids(), self.scene(with_bodies=False, blocks=blocks)
+        return scene._replace(added=solids.with_doors_shut(), crates=solids.no_crates)
 
     def cast_one(
         self, scene: RayScene, start: complex, end: complex, radius: float

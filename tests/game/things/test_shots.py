@@ -127,6 +127,22 @@ def test_a_door_that_shuts_on_a_shot_stops_it():
     assert [(hit.other, hit.position) for hit in hits] == [(door, pytest.approx((5, 5)))]
 
 
+@pytest.mark.parametrize("change", ["wall", "crate", "turn", "jump"])
+def test_a_way_that_was_clear_may_not_stay_so(change):
+    sim, hits = range_of_20()
+    target = sim.add_wall(box(1, 6, 9, 6.01))
+    (shot,) = sim.shoot((1, 5), (2, 0))
+    sim.step(5)
+    if change in ("wall", "crate"):
+        target = (sim.add_wall if change == "wall" else sim.add_obstacle)(box(2, 4, 2.01, 5.5))
+    elif change == "turn":
+        shot.component(Velocity).y = 2
+    else:
+        shot.position = 0.5, 6.005
+    sim.run(1)
+    assert [hit.other for hit in hits] == [target]
+
+
 def test_what_a_hit_names_outlasts_an_earlier_listener():
     sim, told = Simulation(Level(20, 20), tick_rate=20), []
     archer = sim.spawn((1, 10), Team("blue"))
