@@ -51,6 +51,13 @@ class Blueprint:
 
 
 @dataclass
+class Finished:
+    """An event: the work on a blueprint is done."""
+
+    blueprint: Thing
+
+
+@dataclass
 class Village:
     marked: dict[Tile, str] = field(default_factory=dict)
     tool: str = "wall"  # what the player marks
@@ -86,8 +93,9 @@ def mark_hut(sim: Simulation, x: int, y: int) -> None:
     mark(sim, "wall", product(range(x, x + 7), range(y, y + 6)))
 
 
-def build(sim: Simulation, blueprint: Thing) -> None:
-    kind, (x, y) = blueprint.component(Blueprint).kind, blueprint.position
+def build(sim: Simulation, done: Finished) -> None:
+    """It is called as a tick ends, so that one update of the routes serves all who ask next."""
+    kind, (x, y) = done.blueprint.component(Blueprint).kind, done.blueprint.position
     tile, village = box(x - 0.5, y - 0.5, x + 0.5, y + 0.5), sim.resource(Village)
     if kind == "wall":
         sim.add_wall(tile)
@@ -96,7 +104,6 @@ def build(sim: Simulation, blueprint: Thing) -> None:
     else:
         sim.add_door(f"door {village.built}", tile, open=False, key="colony", automatic=True)
     village.built += 1
-    sim.remove(blueprint)
 
 
 # A colonist's day
@@ -133,7 +140,8 @@ async def work(me: Agent, sim: Simulation, blueprint: Thing) -> None:
         if log and (await me.go_to(blueprint, within=1.2)).status == "arrived":
             await me.wait(2)
             use_up(me, sim, log)
-            build(sim, blueprint)
+            sim.emit(Finished(blueprint))
+            sim.remove(blueprint)
     finally:
         put_down(me)
         if blueprint.alive:
@@ -158,6 +166,7 @@ async def daily_life(me: Agent, sim: Simulation) -> None:
 
 
 async def colonist(me: Agent, sim: Simulation) -> None:
+    await me.wait(sim.rng.uniform(0, 1))
     while True:
         await me.first(daily_life(me, sim), me.next_event("spotted"))
         x, y = sim.rng.choice(PLOTS)
@@ -257,6 +266,7 @@ def colony(
     sim.set_hostile("blue", "red")
     sim.add_system(grow_needs)
     sim.add_system(wound)
+    sim.on(Finished, partial(build, sim))
     beds = sim.add_service([(x + across, y + 4.4) for x, y in PLOTS for across in (1.6, 3.5, 5.4)])
     sim.place_many(sim.random_points(items - items // 8, "wilds"), Log(), Look("peru"))
     sim.place_many(sim.random_points(items // 8, "wilds"), Berries(), Look("orchid"))

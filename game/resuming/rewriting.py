@@ -5,7 +5,7 @@ import copy
 import inspect
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from footfall.game.resuming import syntax
@@ -47,6 +47,21 @@ class NotRewritten:
 
 def rewritten(code: CodeType) -> Rewritten | NotRewritten:
     return _rewritten(code, code.co_filename)  # which equal code need not share
+
+
+def rewrite_ahead(function: FunctionType) -> None:
+    """Rewrite a script, and the `async def` globals that it leads to, so that no tick has to."""
+    pending, seen = [function], {function}
+    while pending:
+        rewritten((each := pending.pop()).__code__)
+        for named in map(each.__globals__.get, each.__code__.co_names):
+            if (
+                type(named) is FunctionType
+                and inspect.iscoroutinefunction(named)
+                and named not in seen
+            ):
+                seen.add(named)
+                pending.append(named)
 
 
 def script_variables_of(code: CodeType) -> tuple[str, ...] | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Annotated, Any, NamedTuple
 
 from footfall.components.atomic import atomic_members
@@ -14,6 +14,7 @@ from footfall.components.flows import FlowEntity
 from footfall.components.records import Bounds
 from footfall.components.store import Resource
 from footfall.game.resuming.call_stack import CallStack, PendingCall, SavedCall
+from footfall.game.resuming.rewriting import rewrite_ahead
 from footfall.game.scripts.awaiting import PENDING, Finished, Progress, ScriptError, Waitable
 from footfall.game.world import World
 from footfall.systems.actions.table import ActionTable
@@ -198,6 +199,9 @@ class Scheduler:
         ancestors = (
             (*filter(self.tasks.__contains__, parent.ancestors), parent.number) if parent else ()
         )
+        function = function_of(call)
+        if type(function) is FunctionType and function.__code__ not in self.functions:
+            rewrite_ahead(function)
         self.add(RunningScript(script, call, origin, ancestors))
         queue.woken.append(number)
         return script
