@@ -226,7 +226,6 @@ class RemovedAgent(NamedTuple):
     components: dict[type, Any]
     move: Claim | None
     name: str | None
-    tick: int
     generation: int
 
     @property
@@ -235,9 +234,24 @@ class RemovedAgent(NamedTuple):
         return Bodies._make(map(np.frombuffer, self.body, _KINDS_OF_BODIES))
 
 
+class Departure(NamedTuple):
+    """What a file keeps of a removed agent."""
+
+    tick: int
+    name: str | None
+    at: complex
+
+
+@dataclass
+class Departures(Resource, key="departures", is_hashed=False):
+    """In order of leaving, until every observer has lost sight of them and their shots end."""
+
+    by_entity: dict[int, Departure] = field(default_factory=dict)
+
+
 @dataclass
 class RecentlyRemoved(Resource, is_hashed=False):
-    """In order of leaving, until every observer has lost sight of them and their shots end."""
+    """All else about those in `Departures`, which files leave out."""
 
     by_entity: dict[int, RemovedAgent] = field(default_factory=dict)
 
@@ -247,13 +261,14 @@ class HandleCache:
 
     def __init__(self, world: World, make: Callable[[World, int, int], Any]) -> None:
         self._world, self._make, self._recent = world, make, world.add_resource(RecentlyRemoved())
+        self._departures = world.add_resource(Departures())
         self._living: dict[int, Any] = {}
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by generation
         self.still_named: list[Callable[[], Array]] = []  # each gives those that events name
         world.hooks.on_agent_removed.append(self._note_removal)
         world.hooks.around_restore.insert(0, self._around_restore)
         world.hooks.list_removed.append(self._components_of_removed)
-        world.add_system(self._forget_old, Phase.OBSERVERS, when=lambda: self._recent.by_entity)
+        world.add_system(self._forget_old, Phase.OBSERVERS, when=lambda: self._departures.by_entity)
 
     def agent(self, entity: int) -> Any:
         """The handle on an agent, even one that has just been removed."""
@@ -267,7 +282,7 @@ class HandleCache:
     def in_rows(self, rows: Array) -> list[Any]:
         return [self.agent(entity) for entity in self._world.agents[ENTITIES][rows].tolist()]
 
-    def long_removed(self, entity: int, name: str, body: list[bytes] | complex) -> Any:
+    def long_removed(self, entity: int, name: str | None, body: list[bytes] | complex) -> Any:
         """A handle on an agent that was removed before the simulation was copied or saved."""
         if isinstance(body, complex):
             (bodies := _blank_body()).at[0] = body
@@ -294,6 +309,8 @@ class HandleCache:
     def _removed_agent(self, entity: int) -> Any:
         """The handle on a removed agent, made afresh if nobody kept hold of one."""
         removed = self._recent.by_entity.get(entity, _NOTHING_LEFT)
+        if removed is _NOTHING_LEFT and (departure := self._departures.by_entity.get(entity)):
+            return self.long_removed(entity, departure.name, departure.at)
         if (agent := self._removed.get(removed.generation)) is None:
             agent = self._make(self._world, entity, removed.generation)
             agent._removed = removed
@@ -303,25 +320,27 @@ class HandleCache:
 
     def _note_removal(self, entity: int, row: int) -> None:
         world, moves = self._world, self._world.get(MoveTable)
-        self._recent.by_entity.pop(entity, None)  # so that they stay in order of leaving
+        bodies, name = bodies_of(world.agents), world.names.by_entity.pop(entity, None)
+        self._departures.by_entity.pop(entity, None)  # so that they stay in order of leaving
+        self._departures.by_entity[entity] = Departure(world.clock.tick, name, bodies.at.item(row))
         removed = self._recent.by_entity[entity] = RemovedAgent(
-            _packed(bodies_of(world.agents), row),
+            _packed(bodies, row),
             world.components_of(entity),
             moves.outcomes.claim(serial) if (serial := moves.serial_of(row)) else None,
-            world.names.by_entity.pop(entity, None),
-            world.clock.tick,
+            name,
             world.agents[GENERATIONS].item(row),
         )
         if agent := self._living.pop(entity, None):
             agent._removed, self._removed[removed.generation] = removed, agent
 
     def _forget_old(self, dt: float) -> None:
-        recent, world = self._recent.by_entity, self._world
+        recent, world = self._departures.by_entity, self._world
         oldest = world.clock.tick - world.get(PerceptionSystem).longest_period - 1
         if old := list(takewhile(lambda entity: recent[entity].tick < oldest, recent)):
             named = np.concatenate([each() for each in self.still_named])
             for entity in np.setdiff1d(old, named).tolist() if len(named) else old:
                 del recent[entity]
+                self._recent.by_entity.pop(entity, None)
 
 
 def _blank_body() -> Bodies:
@@ -335,4 +354,4 @@ def _packed(bodies: Bodies, row: int) -> list[bytes]:
 
 
 _KINDS_OF_BODIES = [table.dtype for table in _blank_body()]
-_NOTHING_LEFT = RemovedAgent(_packed(_blank_body(), 0), {}, None, None, 0, 0)
+_NOTHING_LEFT = RemovedAgent(_packed(_blank_body(), 0), {}, None, None, 0)

@@ -189,6 +189,20 @@ async def keep_score(sim):
         sim.agents[0].component(Health).points += hit.shot.component(Arrow).damage + len(volley)
 
 
+def test_a_file_keeps_the_name_and_position_of_a_removed_shooter(tmp_path):
+    sim, hits = Simulation(Level(20, 20)), []
+    sim.shoot(archer := sim.spawn((1, 5), name="Robin"), (10, 0))
+    sim.remove(archer)
+    sim.run(1)
+    sim.save(tmp_path / "slot")
+    (loaded := Simulation.load(tmp_path / "slot")).on("hit", hits.append)
+    loaded.run(2)
+    ((name, position, is_alive),) = (
+        (it.agent.name, it.agent.position, it.agent.alive) for it in hits
+    )
+    assert (name, position, is_alive) == ("Robin", (1, 5), False)
+
+
 def test_shots_and_hits_resume_from_every_tick(tmp_path):
     sim = Simulation(Level(8, 8), tick_rate=20)
     sim.add_obstacle(box(1, 1, 2, 2))
