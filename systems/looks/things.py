@@ -40,11 +40,12 @@ class ThingTracker:
     def _changed_rows(self) -> Array:
         others = self._others
         columns = {"at": points_of(others).view(np.int64), "carrier": others[CARRIERS]["row"]}
+        is_changed = np.zeros(others.size, np.bool_)
         if self._commands != (commands := (others.version, self._world.store.commands)):
             self._commands = commands
+            is_changed |= columns["carrier"] != NOBODY  # the row may be another agent's by now
             columns["entity"], columns["look"] = others[ENTITIES], others[LOOKS].view(np.int64)
             columns["is_thing"] = others.has(ThingEntity) & others.has(Position)
-        is_changed = np.zeros(others.size, np.bool_)
         is_changed[self._moving] = True
         for name, now in columns.items():
             seen, width = self._seen.get(name, now[:0]), len(now) // others.size

@@ -118,6 +118,15 @@ def test_frames_share_the_things_that_have_not_changed():
     assert (second.base is first.base, len(second.records)) == (True, 1)
 
 
+def test_a_thing_shows_with_a_carrier_who_has_taken_the_last_ones_row():
+    sim = Simulation(Level(20, 20))
+    (first := sim.spawn((5, 5))).carry(load := sim.place((1, 1)))
+    frame_of(world_of(sim))
+    sim.remove(first)
+    sim.spawn((5, 5)).carry(load)
+    assert shown_in(frame_of(world_of(sim))) == asked_of(sim)
+
+
 def test_between_ticks_things_are_part_of_the_way():
     sim = Simulation(Level(100, 20), tick_rate=10)
     archer, porter = sim.spawn((5, 5)), sim.spawn((5, 15))
