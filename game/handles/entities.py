@@ -79,7 +79,7 @@ class Handle:
     def discard(self, *kinds: type) -> None:
         """Take away its components of these classes, if it has them."""
         self._command()
-        unwanted = read_discards(kinds, (*self._essentials, *ENGINE_MADE))
+        unwanted = read_discards(kinds, self._essentials or tuple(ENGINE_MADE))
         self._world.entities.discard([self.entity], unwanted)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:

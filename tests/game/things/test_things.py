@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from shapely import box
 
-from footfall.components import Body, Columns, Look, Position, Team, Velocity
+from footfall.components import Body, Columns, Crate, Look, Position, Team, Velocity
 from footfall.game import FootfallError, Level, Simulation, Thing
 
 
@@ -47,6 +47,14 @@ def test_a_thing_is_no_agent_and_blocks_nothing(sim):
     assert log.component(Item) is item
     assert sim.raycast((4, 5), (6, 5)) is None
     assert sim.thing(log.entity) is log
+
+
+def test_discarding_what_only_a_crate_has_does_nothing(sim):
+    agent, thing = sim.spawn((1, 1)), sim.place((2, 2))
+    before = sim.state_hash()
+    agent.discard(Crate)
+    thing.discard(Crate)
+    assert sim.state_hash() == before
 
 
 def test_only_things_move_by_their_velocity(sim):
