@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from footfall.components.access import RULE, Rule
 from footfall.components.body import Body, bodies_of
-from footfall.components.errors import number
+from footfall.components.errors import amount
 from footfall.components.records import POINT, Array, grown, new_named_tuple
 from footfall.components.tables import ENTITIES, Rows
 from footfall.components.things import CARRIERS, points_of
@@ -83,7 +83,7 @@ class NearestFinder:
     ) -> NearestQuery:
         """Check the arguments, and answer for the agents in these rows."""
         measure, by_sight = read_choice(by, Measure, "by"), read_flag(visible, "visible")
-        reach = math.inf if _is_unlimited(within) else number(within, "within", least=0)
+        reach = math.inf if within is None else amount(within, "within")
         index, world, count = self._index_of(candidates), self._world, len(rows)
         if by_sight or self._occluders is None:
             self._occluders = occluders_in(world.space)
@@ -159,10 +159,6 @@ class NearestFinder:
 def install(world: World) -> None:
     """The plugin that answers `nearest`."""
     world.provide(NearestFinder(world))
-
-
-def _is_unlimited(within: Any) -> bool:
-    return within is None or (isinstance(within, float) and within == math.inf)
 
 
 def _points_in(world: World, home: Rows) -> Array:

@@ -47,6 +47,7 @@ def test_nobody_is_its_own_nearest_and_ties_go_to_the_lowest_entity(by):
     assert me.nearest([*pile, right], by) == right
     assert me.nearest(pile[::-1], by, within=3) == pile[0]
     assert me.nearest(pile, by, within=2.999) is None
+    assert me.nearest(pile, by, within=np.float32("inf")) == pile[0]
 
 
 @BOTH_WAYS
