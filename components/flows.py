@@ -48,9 +48,7 @@ class SourceState:
     rate: Annotated[float, Bounds(math.ulp(0), MAX_RATE)]
     count: _Count
     began: _Count  # tick
-    goals: tuple[
-        str | Annotated[int, Bounds(1)], ...
-    ]  # shapes and entities: they go to the nearest
+    goals: tuple[str | Annotated[int, Bounds(1)], ...]  # shapes and entities; the nearest serves
     left_out: tuple[str, ...]  # the fields of `Body` that were not given
     facing: float
     name: str | None

@@ -190,11 +190,6 @@ class Fog(Handle):
         """A field with 1 in each cell whose centre the team has seen since the fog was added."""
         return ScalarField(self._world, self.entity, self._generation, "ever")
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fog) and super().__eq__(other)
-
-    __hash__ = Handle.__hash__
-
     def __repr__(self) -> str:
         return f"<Fog of {self.team!r}>" if self._is_there else "<Fog: removed>"
 

@@ -63,20 +63,8 @@ def register() -> None:
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
         codec.world, radius, rule_of(codec.decode(access)), int(layer)
     )
-    object_image.UNCHANGING += (
-        Pause,
-        Sees,
-        Hears,
-        Near,
-        At,
-        AtThing,
-        Patrol,
-        Wander,
-        Chase,
-        Follow,
-        Outcome,
-    )
-    object_image.UNCHANGING += (SeesThing, Use)
+    object_image.UNCHANGING += Sees, SeesThing, Hears, Near, At, AtThing
+    object_image.UNCHANGING += Pause, Patrol, Wander, Chase, Follow, Use, Outcome
     WITH_OUTCOMES.append(Move)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {

@@ -84,10 +84,8 @@ def cast_many(
 
 def _scene(world: World, ignore: Ignored, agents: bool, sight: bool) -> RayScene:
     """What the ray kernels are to test against, without the things that are ignored."""
-    blocks, things = (
-        Blocks.SIGHT if read_flag(sight, "sight") else Blocks.RAYS,
-        _read_ignored(world, ignore),
-    )
+    blocks = Blocks.SIGHT if read_flag(sight, "sight") else Blocks.RAYS
+    things = _read_ignored(world, ignore)
     with_bodies = read_flag(agents, "agents") and blocks is Blocks.RAYS
     world.refresh()
     if not things:

@@ -66,10 +66,8 @@ def shoot(
     if origins.at.ndim and vectors.ndim and len(origins.at) != len(vectors):
         raise FootfallError(f"there are {len(origins.at)} to shoot, but {len(vectors)} velocities")
     points, vectors = np.atleast_1d(*np.broadcast_arrays(origins.at, vectors))
-    ranges, radii = (
-        _RANGE.check_each(reach, len(points)),
-        Body.radius.check_each(radius, len(points)),
-    )
+    ranges = _RANGE.check_each(reach, len(points))
+    radii = Body.radius.check_each(radius, len(points))
     if Velocity in map(type, components):
         raise FootfallError("a shot's Velocity is made for it, from `velocities`")
     teams = [team_number(each.name) for each in components if isinstance(each, Team)]

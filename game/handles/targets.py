@@ -92,10 +92,8 @@ def found_for(found: Found, members: Array) -> Array:
 
 def locate(world: World, entities: Array) -> MovingGoals:
     """Where some entities are. One that is neither an agent nor a thing has no row."""
-    agent_rows, thing_rows = (
-        _look_up(world.agents.everyone(), entities),
-        np.full(len(entities), NOBODY),
-    )
+    agent_rows = _look_up(world.agents.everyone(), entities)
+    thing_rows = np.full(len(entities), NOBODY)
     at, is_one = np.zeros(len(entities), POINT), agent_rows != NOBODY
     at[is_one] = bodies_of(world.agents).at[agent_rows[is_one]]
     if (may_be_thing := ~is_one & (entities > 0)).any():

@@ -68,10 +68,8 @@ class EntityCodec:
             return {}
         for _, change in changes:
             note_strings(self._part, change.records, change.strings, notes, sprites)
-        ticks, (rows, records, _) = (
-            [it for it, _ in changes],
-            zip(*dict(changes).values(), strict=True),
-        )
+        ticks = [tick for tick, _ in changes]
+        rows, records, _ = zip(*dict(changes).values(), strict=True)
         table = joined(records)
         columns = {"tick": np.repeat(ticks, list(map(len, rows))), "row": np.concatenate(rows)}
         columns["x"], columns["y"] = np.round([table["at"].real * METRE, table["at"].imag * METRE])

@@ -71,10 +71,8 @@ class Playback(Screen):
         pace, count = f"{self.speed:g}x{', paused' * self.is_paused}", len(self._shown.radii)
         agents = f"{count:,} agent{'s' * (count != 1)}"
         built_in = [overlay for overlay in Overlay if overlay in self.overlays]
-        fog, shown = (
-            shown_fog(self._shown, self.overlays),
-            dict.fromkeys([*built_in, *sorted(self.overlays)]),
-        )
+        fog = shown_fog(self._shown, self.overlays)
+        shown = dict.fromkeys([*built_in, *sorted(self.overlays)])
         shown |= {FOG_OF + fog.name: None} if fog else {}
         return "     ".join([name, f"{seconds:.2f} s", pace, agents, ", ".join(shown)])
 
