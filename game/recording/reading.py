@@ -93,7 +93,7 @@ class Recording:
 
     def events(self) -> Array:
         """A record array with the fields tick, time, kind, agent, other, marker, x and y.
-        `agent` and `other` are entities; `other` is 0 and `marker` empty where there is none."""
+        `agent` and `other` are entities; each is 0, and `marker` empty, where there is none."""
         events = [event for chunk in self._chunks() for event in chunk.notes.events]
         marker = max((len(event[4]) for event in events), default=0) + 1
         rows = [(tick, tick / self.tick_rate, *rest) for tick, *rest in events]
