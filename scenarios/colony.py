@@ -51,7 +51,7 @@ class Blueprint:
 
 
 @dataclass
-class Finished:
+class WorkDone:
     """An event: the work on a blueprint is done."""
 
     blueprint: Thing
@@ -93,7 +93,7 @@ def mark_hut(sim: Simulation, x: int, y: int) -> None:
     mark(sim, "wall", product(range(x, x + 7), range(y, y + 6)))
 
 
-def build(sim: Simulation, done: Finished) -> None:
+def build(sim: Simulation, done: WorkDone) -> None:
     """It is called as a tick ends, so that one update of the routes serves all who ask next."""
     kind, (x, y) = done.blueprint.component(Blueprint).kind, done.blueprint.position
     tile, village = box(x - 0.5, y - 0.5, x + 0.5, y + 0.5), sim.resource(Village)
@@ -140,7 +140,7 @@ async def work(me: Agent, sim: Simulation, blueprint: Thing) -> None:
         if log and (await me.go_to(blueprint, within=1.2)).status == "arrived":
             await me.wait(2)
             use_up(me, sim, log)
-            sim.emit(Finished(blueprint))
+            sim.emit(WorkDone(blueprint))
             sim.remove(blueprint)
     finally:
         put_down(me)
@@ -266,7 +266,7 @@ def colony(
     sim.set_hostile("blue", "red")
     sim.add_system(grow_needs)
     sim.add_system(wound)
-    sim.on(Finished, partial(build, sim))
+    sim.on(WorkDone, partial(build, sim))
     beds = sim.add_service([(x + across, y + 4.4) for x, y in PLOTS for across in (1.6, 3.5, 5.4)])
     sim.place_many(sim.random_points(items - items // 8, "wilds"), Log(), Look("peru"))
     sim.place_many(sim.random_points(items // 8, "wilds"), Berries(), Look("orchid"))
