@@ -1,13 +1,24 @@
 """Things: entities that have a position and no body. Some are carried, and some are shots."""
 
+from typing import Annotated, NamedTuple
+
 import numpy as np
 
 from footfall.components.body import MAX_RADIUS, Position, Velocity, bodies_of
 from footfall.components.columns import Columns
 from footfall.components.level_parts import ENGINE_MADE
-from footfall.components.records import AGENT_ROW, NOBODY, POINT, Array, bounded
+from footfall.components.records import (
+    AGENT_ROW,
+    NOBODY,
+    POINT,
+    Array,
+    Flags,
+    Ints,
+    Points,
+    bounded,
+)
 from footfall.components.store import Store
-from footfall.components.tables import Rows, Selection, column, table
+from footfall.components.tables import ENTITIES, Rows, Selection, column, table
 
 
 class ThingEntity(Columns):
@@ -30,6 +41,29 @@ SHOTS = table(
     range=bounded(np.float64, 0, may_be_infinite=True),  # m that it has yet to fly
     radius=bounded(np.float64, 0, MAX_RADIUS),  # m
 )
+
+
+class ThingTables(NamedTuple):
+    """The tables that kernels need, by row among the entities that are no agents."""
+
+    entities: Ints
+    is_thing: Flags
+    has_position: Flags
+    has_velocity: Flags
+    at: Points
+    velocity: Points
+    carriers: Annotated[Array, CARRIERS]
+    shots: Annotated[Array, SHOTS]
+
+
+def tables_of(others: Rows) -> ThingTables:
+    return others.bundle(_gather)
+
+
+def _gather(others: Rows) -> ThingTables:
+    marks = map(others.has, (ThingEntity, Position, Velocity))
+    motion = points_of(others), velocities_of(others)
+    return ThingTables._make([others[ENTITIES], *marks, *motion, others[CARRIERS], others[SHOTS]])
 
 
 def select_things(

@@ -30,7 +30,7 @@ def lights(world: PluginHost) -> EntityRecords | None:
     if not len(table):
         return None
     points, shines = table["at"].copy(), table["range"] > 0
-    _place_lights(occluders_in(world.space), points, shines)
+    _find_viewpoints(occluders_in(world.space), points, shines)
     table["is_carried"] &= points == table["at"]
     table["at"], table["entity"] = points * ~table["is_carried"], table["entity"] * shines
     return LIGHTS.blank(0)._replace(base=table)
@@ -62,7 +62,7 @@ def _of_agents(world: PluginHost) -> Array:
 
 
 @entry
-def _place_lights(occluders: Occluders, points: Points, shines: Flags) -> None:
+def _find_viewpoints(occluders: Occluders, points: Points, shines: Flags) -> None:
     """Move those on a wall clear of it, and put out those in a wall or a crate."""
     for index in range(len(points)):
         spot = viewpoint_at(occluders.walls, points[index])

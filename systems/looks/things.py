@@ -1,16 +1,22 @@
 """Puts things and shots into frames. Those at rest cost a comparison, and are shared by frames."""
 
 from collections import ChainMap
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
 from footfall.components import Position
 from footfall.components.frame_parts import EntityRecords
 from footfall.components.looks import LOOKS, THINGS, StringTable
-from footfall.components.records import NOBODY, Array, Flags, Ints, Points
+from footfall.components.records import NOBODY, Array, Ints
 from footfall.components.tables import ENTITIES
-from footfall.components.things import CARRIERS, SHOTS, ThingEntity, points_of, velocities_of
+from footfall.components.things import (
+    CARRIERS,
+    ThingEntity,
+    ThingTables,
+    points_of,
+    tables_of,
+)
 from footfall.systems.jit.compiled import entry
 from footfall.systems.looks.team_colours import TeamColours
 from footfall.systems.plugin import PluginHost
@@ -59,41 +65,26 @@ class ThingTracker:
 
     def _records_of(self, rows: Array) -> Array:
         records = np.zeros(len(rows), THINGS.dtype)
-        _fill_records(_sources_in(self._world), rows, float(self._world.clock.rate), records)
+        others, agents = self._world.store.others, self._world.agents[ENTITIES]
+        rate = float(self._world.clock.rate)
+        _fill_records(tables_of(others), others[LOOKS], agents, rows, rate, records)
         if (plain := np.flatnonzero(records["team"] * (records["color"] == 0))).size:
             records["color"][plain] = self._colours.of(records["team"][plain])
         return records
 
 
-class _Sources(NamedTuple):
-    """By row, among the entities that are no agents; but for the last."""
-
-    is_thing: Flags
-    has_position: Flags
-    at: Points
-    velocity: Points
-    carriers: Annotated[Array, CARRIERS]
-    shots: Annotated[Array, SHOTS]
-    entities: Ints
-    looks: Annotated[Array, LOOKS]
-    agents: Ints
-
-
-def _sources_in(world: PluginHost) -> _Sources:
-    others = world.store.others
-    marks = others.has(ThingEntity), others.has(Position)
-    tables = others[CARRIERS], others[SHOTS], others[ENTITIES], others[LOOKS]
-    motion = points_of(others), velocities_of(others)
-    return _Sources._make([*marks, *motion, *tables, world.agents[ENTITIES]])
-
-
 @entry
 def _fill_records(
-    things: _Sources, rows: Ints, tick_rate: float, records: Annotated[Array, THINGS.dtype]
+    things: ThingTables,
+    looks: Annotated[Array, LOOKS],
+    agents: Ints,
+    rows: Ints,
+    tick_rate: float,
+    records: Annotated[Array, THINGS.dtype],
 ) -> None:
     for index in range(len(rows)):
         row, record = rows[index], records[index]
-        look, shot, carrier = things.looks[row], things.shots[row], things.carriers[row].row
+        look, shot, carrier = looks[row], things.shots[row], things.carriers[row].row
         # A shot that has ended is there for the recorder, but gone by the end of the tick.
         if not (things.is_thing[row] and things.has_position[row]) or shot.has_ended:
             continue
@@ -101,7 +92,7 @@ def _fill_records(
         record.color, record.image, record.label = look.color, look.image, look.label
         record.is_shot, record.radius, record.team = shot.is_shot, shot.radius, shot.team
         if carrier != NOBODY:
-            record.agent, record.is_carried = things.agents[carrier], True
+            record.agent, record.is_carried = agents[carrier], True
         else:
             record.at, record.step = things.at[row], things.velocity[row] * (1.0 / tick_rate)
             record.agent = shot.shooter

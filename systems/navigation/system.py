@@ -9,6 +9,7 @@ from footfall.components.body import AIMS, DISPLACED, bodies_of
 from footfall.components.records import POINT, Array, Ints, Points, new_named_tuple
 from footfall.components.store import Resource
 from footfall.components.tables import Rows
+from footfall.components.things import tables_of
 from footfall.components.travel import ORDERS, PATH_REQUESTS, REROUTES, Status, travel_of
 from footfall.systems.agents import SleepMask, WalkingModels, walkers_of
 from footfall.systems.jit.workers import PerWorker
@@ -145,9 +146,8 @@ class NavigationSystem:
 
     def _track_things(self) -> None:
         agents = self._agents
-        whereabouts = agents.store.others.bundle(things.whereabouts_of)
         is_any = things.track_things(
-            whereabouts, bodies_of(agents), travel_of(agents), agents[AIMS]
+            tables_of(agents.store.others), bodies_of(agents), travel_of(agents), agents[AIMS]
         )
         self.move_table.tracked_things.may_be_any = is_any
 

@@ -4,12 +4,12 @@ from functools import partial
 
 from footfall.components import Velocity
 from footfall.components.body import bodies_of
-from footfall.components.things import ThingEntity
+from footfall.components.things import ThingEntity, tables_of
 from footfall.systems.events import EventKind
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Phase
 from footfall.systems.things.carrying import Carrying
-from footfall.systems.things.motion import move_things, tables_of
+from footfall.systems.things.motion import move_things
 from footfall.systems.things.shots import Shots
 
 

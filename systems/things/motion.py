@@ -1,37 +1,12 @@
 """Moves the things that have a velocity or a carrier. `shots.py` moves shots."""
 
-from typing import Annotated, NamedTuple
-
-from footfall.components import Position, Velocity
 from footfall.components.body import MAX_COORDINATE
-from footfall.components.records import NOBODY, Array, Flags, Points
-from footfall.components.tables import Rows
-from footfall.components.things import CARRIERS, SHOTS, ThingEntity, points_of, velocities_of
+from footfall.components.records import NOBODY, Points
+from footfall.components.things import (
+    ThingTables,
+)
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.spatial.vectors import greater, lesser
-
-
-class ThingTables(NamedTuple):
-    """By row, among the entities that are no agents."""
-
-    is_thing: Flags
-    has_position: Flags
-    has_velocity: Flags
-    at: Points
-    velocity: Points
-    carriers: Annotated[Array, CARRIERS]
-    shots: Annotated[Array, SHOTS]
-
-
-def tables_of(others: Rows) -> ThingTables:
-    return others.bundle(_gather)
-
-
-def _gather(others: Rows) -> ThingTables:
-    marks = map(others.has, (ThingEntity, Position, Velocity))
-    return ThingTables._make(
-        [*marks, points_of(others), velocities_of(others), others[CARRIERS], others[SHOTS]]
-    )
 
 
 @entry

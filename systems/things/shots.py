@@ -12,7 +12,7 @@ from footfall.components.records import NOBODY, POINT, Array, grown
 from footfall.components.store import Resource, Store
 from footfall.components.tables import ENTITIES
 from footfall.components.teams import TEAM_NUMBERS
-from footfall.components.things import SHOTS, ThingEntity, points_of
+from footfall.components.things import SHOTS, ThingEntity, points_of, tables_of
 from footfall.systems.event_batches import (
     NO_EVENTS,
     EventBatch,
@@ -23,7 +23,6 @@ from footfall.systems.event_batches import (
 from footfall.systems.plugin import PluginHost
 from footfall.systems.spatial.outlines import Blocks
 from footfall.systems.spatial.raycast.ray_caster import RayCaster, Solids
-from footfall.systems.things.motion import tables_of
 from footfall.systems.things.sweeping import CLEAR_WAY, IMPACT, Targets, fly
 
 _SHOTS_PER_THREAD = 1000

@@ -15,6 +15,7 @@ import numpy as np
 from footfall.components.body import STEERING
 from footfall.components.records import NOBODY, POINT, Array, Ints, Points, Record, record
 from footfall.components.teams import NO_TEAM
+from footfall.components.things import ThingTables
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.spatial.cell_grid import columns_along, rows_along
 from footfall.systems.spatial.hashing import entries_along
@@ -36,7 +37,6 @@ from footfall.systems.spatial.vectors import (
     offset_from_segment,
     unit,
 )
-from footfall.systems.things.motion import ThingTables
 
 IMPACT = record(thing=np.int64, normal=POINT)  # numbered as rays do it; NOBODY for none
 # From `at`, a shot of this velocity and radius has `distance` metres clear of one plan's walls.

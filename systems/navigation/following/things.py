@@ -3,38 +3,20 @@
 To the rest of navigation a thing is a point that may shift, or else the agent who carries it.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from footfall.components import Position
 from footfall.components.body import AIMS, Bodies
-from footfall.components.records import NOBODY, Array, Flags, Ints, Points
-from footfall.components.tables import ENTITIES, Rows
-from footfall.components.things import CARRIERS, points_of, velocities_of
+from footfall.components.records import NOBODY, Array
+from footfall.components.things import ThingTables
 from footfall.components.travel import Reason, Status, Travel
 from footfall.systems.agents import MoveRow, move_row
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.navigation.orders import end, is_open
 
 
-class Whereabouts(NamedTuple):
-    """By row, among the entities that are no agents."""
-
-    entities: Ints
-    has_position: Flags
-    at: Points
-    velocity: Points
-    carriers: Annotated[Array, CARRIERS]
-
-
-def whereabouts_of(others: Rows) -> Whereabouts:
-    """For `Rows.bundle`."""
-    motion = points_of(others), velocities_of(others)
-    return Whereabouts(others[ENTITIES], others.has(Position), *motion, others[CARRIERS])
-
-
 @entry
 def track_things(
-    things: Whereabouts, bodies: Bodies, travel: Travel, aims: Annotated[Array, AIMS]
+    things: ThingTables, bodies: Bodies, travel: Travel, aims: Annotated[Array, AIMS]
 ) -> bool:
     """Bring goals and aims up to date. Returns whether any is still a thing."""
     is_any = False
@@ -52,7 +34,7 @@ def track_things(
 
 
 @inline
-def _track_goal(things: Whereabouts, bodies: Bodies, move: MoveRow, row: int) -> None:
+def _track_goal(things: ThingTables, bodies: Bodies, move: MoveRow, row: int) -> None:
     order = move.order
     if not _is_there(things, order.thing, order.thing_entity):
         end(move, Status.UNREACHABLE, Reason.THING_GONE)
@@ -64,11 +46,11 @@ def _track_goal(things: Whereabouts, bodies: Bodies, move: MoveRow, row: int) ->
 
 
 @inline
-def _is_there(things: Whereabouts, row: int, entity: int) -> bool:
+def _is_there(things: ThingTables, row: int, entity: int) -> bool:
     return bool(things.entities[row] == entity and things.has_position[row])
 
 
 @inline
-def _position(things: Whereabouts, bodies: Bodies, row: int) -> complex:
+def _position(things: ThingTables, bodies: Bodies, row: int) -> complex:
     carrier = things.carriers[row].row
     return complex(things.at[row] if carrier == NOBODY else bodies.at[carrier])
