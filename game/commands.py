@@ -119,7 +119,7 @@ class Commands(Building):
 
     def shoot(
         self,
-        source: Agent | Group | Thing | Things | Sequence[Agent] | PointLike | PointsLike,
+        source: Agent | Group | Thing | Things | Sequence[Agent | Thing] | PointLike | PointsLike,
         velocities: PointLike | PointsLike,
         *components: Any,
         range: ArrayLike = math.inf,

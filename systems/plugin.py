@@ -42,6 +42,9 @@ class Hooks:
         self.on_copy: list[Callable[[Any], None]] = []  # with the original, before the restore
         self.before_load: list[Callable[[Store], None]] = []  # with a file's store
         self.list_removed: list[Callable[[], dict[int, Any]]] = []  # components, by former entity
+        # The components that a file keeps of removed entities, since an event may yet name those.
+        self.removed_to_save: list[Callable[[], dict[int, list[Any]]]] = []
+        self.on_removed_read: list[Callable[[int, list[Any]], None]] = []
         self.after_read: list[Callable[[], None]] = []  # of a file, into any world
         self.after_load: list[Callable[[], None]] = []  # once its components are there too
         self.on_reset: list[Callable[[], None]] = []

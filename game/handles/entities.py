@@ -21,7 +21,7 @@ from footfall.components.attributes import (
 )
 from footfall.components.body import GENERATIONS, Bodies, bodies_of
 from footfall.components.columns import copies_of_fields, role_of
-from footfall.components.errors import FootfallError, brief
+from footfall.components.errors import FootfallError, brief, require
 from footfall.components.fields import FieldEntity
 from footfall.components.flows import FlowEntity
 from footfall.components.interrupts import call_user_code
@@ -251,7 +251,7 @@ class Departures(Resource, key="departures", is_hashed=False):
 
 @dataclass
 class RecentlyRemoved(Resource, is_hashed=False):
-    """All else about those in `Departures`, which files leave out."""
+    """All else about those in `Departures`. Files keep only the components of shooters."""
 
     by_entity: dict[int, RemovedAgent] = field(default_factory=dict)
 
@@ -268,6 +268,8 @@ class HandleCache:
         world.hooks.on_agent_removed.append(self._note_removal)
         world.hooks.around_restore.insert(0, self._around_restore)
         world.hooks.list_removed.append(self._components_of_removed)
+        world.hooks.removed_to_save.append(self._components_of_named)
+        world.hooks.on_removed_read.append(self._note_read)
         world.add_system(self._forget_old, Phase.OBSERVERS, when=lambda: self._departures.by_entity)
 
     def agent(self, entity: int) -> Any:
@@ -306,6 +308,20 @@ class HandleCache:
     def _components_of_removed(self) -> dict[int, dict[type, Any]]:
         return {each.entity: each._removed.components for each in list(self._removed.values())}
 
+    def _components_of_named(self) -> dict[int, list[Any]]:
+        """Those of the removed agents that an event may yet name."""
+        recent, named = self._recent.by_entity, self._named()
+        entities = np.intersect1d(list(recent), named).astype(np.int64).tolist()
+        return {entity: list(recent[entity].components.values()) for entity in entities}
+
+    def _note_read(self, entity: int, components: list[Any]) -> None:
+        require(entity in self._departures.by_entity, "a removed agent is missing")
+        held = {type(each): each for each in components}
+        self._recent.by_entity[entity] = self.agent(entity)._removed._replace(components=held)
+
+    def _named(self) -> Array:
+        return np.concatenate([each() for each in self.still_named])
+
     def _removed_agent(self, entity: int) -> Any:
         """The handle on a removed agent, made afresh if nobody kept hold of one."""
         removed = self._recent.by_entity.get(entity, _NOTHING_LEFT)
@@ -337,7 +353,7 @@ class HandleCache:
         recent, world = self._departures.by_entity, self._world
         oldest = world.clock.tick - world.get(PerceptionSystem).longest_period - 1
         if old := list(takewhile(lambda entity: recent[entity].tick < oldest, recent)):
-            named = np.concatenate([each() for each in self.still_named])
+            named = self._named()
             for entity in np.setdiff1d(old, named).tolist() if len(named) else old:
                 del recent[entity]
                 self._recent.by_entity.pop(entity, None)

@@ -1,6 +1,6 @@
 """The handle on many agents, whose state reads and writes as arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -161,7 +161,7 @@ class Group(EntitySet[Agent]):
         if isinstance(place, OnePointEach | OneTargetEach):
             raise FootfallError("a formation goes to one place, not to a list of points")
         rows = self._rows_to_command()
-        slots, way, turn = plan_formation(self._world, rows, goals, formation, spacing, facing)
+        slots, way, turn = plan_formation(self._world, rows, place, formation, spacing, facing)
         moves = start_moves(self._world, rows, OnePointEach(slots), within, partial, wait=wait)
         if len(rows):
             self._world.get(NavigationSystem).formations.add(rows, way, turn)
@@ -231,6 +231,7 @@ class Group(EntitySet[Agent]):
 
     def _read_goals(self, goals: Any) -> Any:
         """One place for all, or else a point or a target each."""
+        goals = list(goals) if isinstance(goals, Iterator) else goals
         if isinstance(goals, Found):
             return OneTargetEach(found_for(goals, self.entities))
         is_list = isinstance(goals, list | tuple) or getattr(goals, "ndim", 0) > 0

@@ -12,9 +12,10 @@ from footfall.components.errors import FootfallError, amount, brief
 from footfall.components.records import Array
 from footfall.components.teams import NO_TEAM, TEAM_NUMBERS, team_number
 from footfall.components.things import SHOTS, ThingEntity, velocities_of
-from footfall.game.handles.entities import HandleCache, belongs_to, is_agent, row_in
+from footfall.game.handles.entities import HandleCache, is_agent, row_in
 from footfall.game.handles.entity_sets import rows_of
 from footfall.game.handles.groups import Group
+from footfall.game.handles.targets import check_world
 from footfall.game.handles.things import (
     Thing,
     ThingHandles,
@@ -83,18 +84,22 @@ def shoot(
 
 
 def _read_origins(world: World, source: Any) -> _Origins:
-    if isinstance(source, Group | Things) and not belongs_to(world, source):
-        raise FootfallError(f"{brief(source)} belongs to another simulation")
+    if isinstance(source, Group | Things):
+        check_world(world, source)
     if isinstance(source, Things):
         return _Origins(world.get(Carrying).positions(rows_of(source)))
     if isinstance(source, Thing):
         row = thing_row_in(world, source)
         return _Origins(world.get(Carrying).positions(np.array([row])).reshape(()))
+    is_list = isinstance(source, list | tuple)
+    if is_list and any(isinstance(each, Thing) for each in source):
+        rows = np.array([thing_row_in(world, each) for each in source])
+        return _Origins(world.get(Carrying).positions(rows))
     if isinstance(source, Group):
         rows = rows_of(source)
     elif is_agent(source):
         rows = np.array(row_in(world, source))
-    elif isinstance(source, list | tuple) and any(map(is_agent, source)):
+    elif is_list and any(map(is_agent, source)):
         rows = np.array([row_in(world, each) for each in source])
     else:
         return _Origins(read_one_or_more_points(source, "source"))

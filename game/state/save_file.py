@@ -157,6 +157,11 @@ def _encode_objects(world: World, values: ValueCodec) -> dict[str, Any]:
         "resources": list(map(values.encode_component, objects.resources.values())),
         "events": list(map(values.encode_component, objects.events)),
         "metrics": values.encode(objects.metrics, "a metric"),
+        "removed": [
+            (entity, list(map(values.encode_component, held)))
+            for hook in world.hooks.removed_to_save
+            for entity, held in hook().items()
+        ],
     }
 
 

@@ -260,6 +260,10 @@ def _read_objects(document: dict[str, Any], values: ValueCodec) -> Objects:
     resources, events = ([*map(values.decode, document[it])] for it in ("resources", "events"))
     require(all(map(can_be_refilled, resources)), "a resource is wrong")
     metrics = dict(values.decode(document["metrics"]))
+    for entity, data in document.get("removed", ()):
+        held = list(map(values.decode, data))
+        for hook in world.hooks.on_removed_read:
+            hook(entity, held)
     return Objects(contents, components, {type(r): r for r in resources}, metrics, events)
 
 

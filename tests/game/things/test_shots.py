@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from shapely import box
 
-from footfall.components import Columns, Team, Velocity
+from footfall.components import Access, Columns, Look, Team, Velocity, Vision
 from footfall.game import FootfallError, Level, Simulation
 from tests.game.things.shot_oracle import count_wrong
 
@@ -70,10 +70,12 @@ def test_one_source_can_fire_many_and_many_can_fire_alike():
     sim, _ = range_of_20()
     archers = sim.spawn_many([(1, 1), (1, 3)])
     fan = sim.shoot(archers[0], [(1, 0), (0, 1), (1, 1)], Health([1, 2, 3]))
-    volleys = [sim.shoot(each, (2, 0)) for each in (archers, list(archers), archers.positions)]
+    turrets = sim.place_many(archers.positions)
+    sources = archers, list(archers), archers.positions, turrets, list(turrets)
+    volleys = [sim.shoot(each, (2, 0)) for each in sources]
     assert fan.velocities.tolist() == [[1, 0], [0, 1], [1, 1]]
     assert [each.component(Health).points for each in fan] == [1, 2, 3]
-    assert [each.positions.tolist() for each in volleys] == [[[1, 1], [1, 3]]] * 3
+    assert [each.positions.tolist() for each in volleys] == [[[1, 1], [1, 3]]] * 5
     assert len(sim.shoot(archers[:0], np.zeros((0, 2)))) == len(sim.shoot([], (1, 0))) == 0
 
 
@@ -189,18 +191,22 @@ async def keep_score(sim):
         sim.agents[0].component(Health).points += hit.shot.component(Arrow).damage + len(volley)
 
 
-def test_a_file_keeps_the_name_and_position_of_a_removed_shooter(tmp_path):
+def test_a_file_keeps_a_removed_shooter(tmp_path):
     sim, hits = Simulation(Level(20, 20)), []
-    sim.shoot(archer := sim.spawn((1, 5), name="Robin"), (10, 0))
+    kit = Arrow(7), Health(4), Vision(3, only="red"), Look("red"), Access("gate"), Team("blue")
+    sim.shoot(archer := sim.spawn((1, 5), *kit, name="Robin"), (10, 0))
     sim.remove(archer)
     sim.run(1)
     sim.save(tmp_path / "slot")
-    (loaded := Simulation.load(tmp_path / "slot")).on("hit", hits.append)
+    (loaded := Simulation.load(tmp_path / "slot", components=[Arrow, Health])).on(
+        "hit", hits.append
+    )
     loaded.run(2)
     ((name, position, is_alive),) = (
         (it.agent.name, it.agent.position, it.agent.alive) for it in hits
     )
     assert (name, position, is_alive) == ("Robin", (1, 5), False)
+    assert [repr(hits[0].agent.component(type(it))) for it in kit] == list(map(repr, kit))
 
 
 def test_shots_and_hits_resume_from_every_tick(tmp_path):
