@@ -76,7 +76,7 @@ def damaged(what: str) -> FootfallError:
 
 def require(holds: Any, what: str) -> None:
     """Refuse a saved simulation unless a test, or each of an array of them, holds."""
-    if not np.all(holds):
+    if holds is not True and not np.asarray(holds).all():  # a load makes thousands of tests
         raise damaged(what)
 
 
