@@ -53,6 +53,7 @@ def count_wrong(seed, count):
     ways /= np.hypot(*ways.T)[:, None]
     radii, ranges = rng.choice([0, 0, 0.01, 0.3], count), rng.uniform(0.1, 25, count)
     speeds = ranges * sim.tick_rate / 10 ** rng.uniform(-3, 1.3, count)  # up to 20 ticks each
+    speeds = speeds.clip(max=1e6)  # which is the limit
     fired = sim.shoot(starts, ways * speeds[:, None], Team("blue"), range=ranges, radius=radii)
     shots, hits = list(fired), {}
     sim.on("hit", lambda event: hits.setdefault(event.shot, event))
