@@ -39,6 +39,7 @@ class Hooks:
         # State
         self.around_restore: list[Callable[[list[int]], AbstractContextManager[None]]] = []
         self.after_restore: list[Callable[[], None]] = []
+        self.on_snapshot: list[Callable[[], Callable[[], None]]] = []  # gives what a restore calls
         self.on_copy: list[Callable[[Any], None]] = []  # with the original, before the restore
         self.before_load: list[Callable[[Store], None]] = []  # with a file's store
         self.list_removed: list[Callable[[], dict[int, Any]]] = []  # components, by former entity

@@ -267,6 +267,7 @@ class HandleCache:
         self.still_named: list[Callable[[], Array]] = []  # each gives those that events name
         world.hooks.on_agent_removed.append(self._note_removal)
         world.hooks.around_restore.insert(0, self._around_restore)
+        world.hooks.on_snapshot.append(self._note_removed_handles)
         world.hooks.list_removed.append(self._components_of_removed)
         world.hooks.removed_to_save.append(self._components_of_named)
         world.hooks.on_removed_read.append(self._note_read)
@@ -304,6 +305,16 @@ class HandleCache:
             revived = self._removed.pop(generation_of(self._world, entity), None)
             if revived and revived.entity == entity:  # a file may be of another run
                 self._living[entity], revived._removed = revived, None
+
+    def _note_removed_handles(self) -> Callable[[], None]:
+        """Another branch may remove the same agents elsewhere, which must not show in this one."""
+        noted = [(each, each._removed) for each in list(self._removed.values())]
+
+        def put_back() -> None:
+            for agent, removed in noted:
+                agent._removed = removed
+
+        return put_back
 
     def _components_of_removed(self) -> dict[int, dict[type, Any]]:
         return {each.entity: each._removed.components for each in list(self._removed.values())}

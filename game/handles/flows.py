@@ -1,5 +1,6 @@
 """The handles on sources, sinks and counters."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Generic, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -29,7 +30,19 @@ class FlowHandles(WeakValueDictionary[int, Any]):
 
 def install(world: World) -> None:
     """The plugin that leaves the handle on a removed source, sink or counter its last figures."""
-    world.provide(FlowHandles())
+    handles = world.provide(FlowHandles())
+
+    def note_removed_handles() -> Callable[[], None]:
+        """Another branch may remove the same ones later, which must not show in this one."""
+        noted = [(it, it._last) for it in list(handles.values()) if not it._is_there]
+
+        def put_back() -> None:
+            for handle, record in noted:
+                handle._last = record
+
+        return put_back
+
+    world.hooks.on_snapshot.append(note_removed_handles)
     keep_last_figures(world, FlowEntity)
 
 

@@ -1,7 +1,7 @@
 """The handles on one thing and on many, and putting things into a world."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
@@ -10,6 +10,7 @@ import numpy as np
 
 from footfall.components import Body, Position, Velocity
 from footfall.components.atomic import atomic_members
+from footfall.components.attributes import can_be_refilled, contents_of, refill
 from footfall.components.columns import check_has_single_values, role_of, split_off_arrays
 from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
@@ -142,11 +143,26 @@ def install(world: World) -> None:
             keep(entity)
         yield
 
+    def note_removed_handles() -> Callable[[], None]:
+        """Another branch may move and remove the same things, which must not show in this one."""
+        noted = [(it, it._last_held) for it in list(handles.values()) if it._last_held]
+        parts = (it for handle, held in noted if not handle._is_there for it in held.values())
+        contents = [(it, contents_of(it)) for it in parts if can_be_refilled(it)]
+
+        def put_back() -> None:
+            for handle, held in noted:
+                handle._last_held = held
+            for component, held in contents:
+                refill(component, held)
+
+        return put_back
+
     def components_of_removed() -> dict[int, dict[type, Any]]:
         return {each.entity: each._last_held for each in list(handles.values())}
 
     world.hooks.on_removed[ThingEntity].append(keep)
     world.hooks.around_restore.append(around_restore)
+    world.hooks.on_snapshot.append(note_removed_handles)
     world.hooks.list_removed.append(components_of_removed)
 
 

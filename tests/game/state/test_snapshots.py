@@ -342,3 +342,36 @@ def test_a_copy_does_not_keep_its_original_alive():
     gc.collect()
     twin.step()
     assert original() is None
+
+
+@dataclass
+class Keepsake:
+    handle: object
+
+
+@pytest.mark.parametrize("make", [Simulation.spawn, Simulation.place])
+def test_what_was_removed_stays_where_it_was_removed_in_that_branch(make):
+    sim = Simulation(Level(10, 10))
+    handle = sim.add_resource(Keepsake(make(sim, (2, 2)))).handle
+    before = sim.snapshot()
+    sim.remove(handle)
+    after, expected = sim.snapshot(), sim.state_hash()
+    sim.restore(before)
+    handle.position = 7, 7
+    sim.remove(handle)
+    sim.restore(after)
+    assert (handle.position, sim.state_hash()) == ((2, 2), expected)
+
+
+def test_a_removed_source_keeps_the_count_of_its_own_branch():
+    sim = Simulation(Level(10, 10))
+    source = sim.add_resource(Keepsake(sim.add_source(box(1, 1, 9, 9), rate=5))).handle
+    before = sim.snapshot()
+    sim.remove(source)
+    after, expected = sim.snapshot(), sim.state_hash()
+    sim.restore(before)
+    sim.run(2)
+    sim.remove(source)
+    assert source.spawned > 0
+    sim.restore(after)
+    assert (source.spawned, sim.state_hash()) == (0, expected)
