@@ -55,7 +55,7 @@ def things():
         ("100,000 things at rest", with_things, 0.05),
         ("the same, each with a Velocity of 0", lambda: with_things(Velocity()), 0.05),
         ("10,000 shots at 3 m/s", lambda: with_shots(3), 0.5),
-        ("at 30 m/s, so 200 come and go in a tick", lambda: with_shots(30), 0.5),
+        ("at 30 m/s, so 270 come and go in a tick", lambda: with_shots(30), 0.5),
         ("the same, each with a Look", lambda: with_shots(30, Look("red")), 0.5),
     ):
         tick, ratio = ratios(plain, make())

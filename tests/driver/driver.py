@@ -19,6 +19,7 @@ from tests.driver.vocabulary.values import NoneToHandError, draw
 from tests.driver.world import Standing, World
 
 CALLS_A_SEED = 500
+FIRST_USES = 3  # calls on a seed's first handle of each kind
 FEWEST_AGENTS, MOST_AGENTS, DEEPEST = 3, 30, 4
 CHANGES_NOTHING = (Promise.QUERY, Promise.READING, Promise.GLANCE)
 
@@ -46,7 +47,7 @@ class Driver:
         # Each seed has its own favourite calls, so that rare ones sometimes come thick and fast.
         self.junk_rate = self.dice.choice([0.01, 0.05, 0.15])
         weights = [call.weight * self.dice.choice([0.2, 1, 1, 3]) for call in calls.CALLS]
-        self._weights = list(itertools.accumulate(weights))
+        self._weights, self._uses_to_try = list(itertools.accumulate(weights)), []
 
         # Hashing takes in plain esper calls, which would hide what happens when something else has
         # to. So some are left unsettled, and until they are settled any call may be rejected.
@@ -94,7 +95,13 @@ class Driver:
             and len(self._contexts) <= DEEPEST
             and not self.brancher.is_quiet
         ):
-            self.make(self.dice.choices(calls.CALLS, cum_weights=self._weights)[0])
+            self.make(self._next_call())
+
+    def _next_call(self):
+        """The first handle of each kind is put to use at once, or its calls might never come."""
+        if self._uses_to_try:
+            return self._uses_to_try.pop()
+        return self.dice.choices(calls.CALLS, cum_weights=self._weights)[0]
 
     def make(self, call, **given):
         """Returns what the call assigned, if it was accepted."""
@@ -173,6 +180,9 @@ class Driver:
         for name in call.results:
             rules.check_result(name, result := scope[name])
             if result is not None:
+                if not world.kept[name]:
+                    uses = [each for each in calls.CALLS if name in each.arguments]
+                    self._uses_to_try += self.dice.sample(uses, min(len(uses), FIRST_USES))
                 world.kept[name].append(result)
         self._check_ground(call, values, result)
         if call in calls.BUILDING:

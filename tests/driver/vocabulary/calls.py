@@ -327,7 +327,7 @@ SAVING = [
     *rows(
         QUERY, 0.3, "with brancher.file() as to: sim.save(to, scripts='drop'); brancher.load(to)"
     ),
-    *rows(SEQUENCE, 0.3, "brancher.race()"),
+    *rows(SEQUENCE, 0.6, "brancher.race()"),
     *rows(
         QUERY,
         0.4,

@@ -39,6 +39,7 @@ FIELDS = [
         Promise.QUERY,
         0.2,
         "scent = sim.field(scent_name)",
+        "scent = sim.field(scent.name)",
         "scent = fog.now",
         "scent = fog.ever",
         "finite = scent.at(points)",

@@ -56,6 +56,7 @@ THINGS = [
         "items = sim.things(kind, without=kinds)",
         "item = items[0]",
         "item = sim.thing(entity)",
+        "item = sim.thing(items[0].entity)",
         "finite = sim.events(event).position",
         "finite = sim.columns(Stamina)[0].has(sim.events('hit').other)",
     ),
