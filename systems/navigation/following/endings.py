@@ -20,6 +20,7 @@ _GIVE_UP_AFTER = 10.0  # s of blocked time
 # How much of its time counts as blocked while it is among agents at rest, while it is among walkers
 # or making up lost ground, and while someone in the same jam is getting somewhere.
 _SQUEEZING_SHARE, _QUEUING_SHARE, _FLOWING_SHARE = 0.2, 0.05, 0.004
+_JAMMED_FOR = 4.0  # times its limit without progress, which takes mostly those shares
 _FULL_TURN = 360.0  # degrees
 _MOST_GROUP_IDLE = 10.0  # s
 _YIELD_AFTER = 4.0  # s of pressing in vain, after which it gives up its right of way
@@ -76,7 +77,10 @@ def _count_delay(body: BodyRow, move: MoveRow, steering: Record, tick: int, dt: 
     replans = int(progress.blocked_time / _REPLAN_AFTER)
     progress.blocked_time += elapsed * share * _GIVE_UP_AFTER / _time_limit(body, progress)
     if progress.blocked_time >= _GIVE_UP_AFTER * (1.0 + is_regaining):
-        is_crowded = (steering.crowded or steering.queuing) and not steering.by_immovable
+        # A jam may happen to have drawn back from it in this tick.
+        was_in_jam = (tick - progress.advanced) * dt > _JAMMED_FOR * _time_limit(body, progress)
+        is_by_others = steering.crowded or steering.queuing or was_in_jam
+        is_crowded = is_by_others and not steering.by_immovable
         end(move, Status.BLOCKED, Reason.CROWDED if is_crowded else Reason.STUCK)
     elif int(progress.blocked_time / _REPLAN_AFTER) > replans and not weighs_other_ways:
         request_route(move, tick)
