@@ -152,8 +152,8 @@ def install(world: World) -> None:
         def put_back() -> None:
             for handle, held in noted:
                 handle._last_held = held
-            for component, held in contents:
-                refill(component, held)
+            for component, values in contents:
+                refill(component, values)
 
         return put_back
 

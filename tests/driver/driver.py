@@ -180,10 +180,7 @@ class Driver:
         for name in call.results:
             rules.check_result(name, result := scope[name])
             if result is not None:
-                if not world.kept[name]:
-                    uses = [each for each in calls.CALLS if name in each.arguments]
-                    self._uses_to_try += self.dice.sample(uses, min(len(uses), FIRST_USES))
-                world.kept[name].append(result)
+                self._keep(name, result)
         self._check_ground(call, values, result)
         if call in calls.BUILDING:
             self._follow_walls(
@@ -200,6 +197,12 @@ class Driver:
             self.brancher.follow_restore(values["state"])
             rules.check_agreement(world)
         return result
+
+    def _keep(self, name, result):
+        if not self.world.kept[name]:
+            uses = [each for each in calls.CALLS if name in each.arguments]
+            self._uses_to_try += self.dice.sample(uses, min(len(uses), FIRST_USES))
+        self.world.kept[name].append(result)
 
     def _check_ground(self, call, values, result):
         if call is calls.CARVE:
