@@ -23,7 +23,7 @@ from footfall.systems.navigation.graphs.model import Graph, GridGraph, Ground, T
 from footfall.systems.navigation.graphs.sliced_task import FINISHED, SlicedTask, Steps
 from footfall.systems.navigation.graphs.versions import GraphKey, GraphVersion
 from footfall.systems.navigation.moves import RouteBuffer
-from footfall.systems.navigation.search import astar, workspace
+from footfall.systems.navigation.search import astar, open_list, workspace
 from footfall.systems.navigation.search.workspace import FLOW_NODE, Job, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
@@ -70,7 +70,7 @@ def _run_dijkstra(
             if not is_wrong_way(ground.thresholds, there, goal):
                 _relax(search, nodes, node, price(ground.terrain, there, goal), NOBODY, NOBODY)
     while state.heap_size and settled < most:
-        edges = _settle(graph, ground, search, nodes, astar.pop_best(search))
+        edges = _settle(graph, ground, search, nodes, open_list.pop_best(search))
         query.work += edges // _EDGES_PER_WORK_UNIT
         settled += 1
     return int(1 + query.work + settled // _NODES_PER_WORK_UNIT)
@@ -102,14 +102,14 @@ def _relax(search: Search, nodes: Array, node: int, cost: float, next_node: int,
     flow = nodes[node]
     if cost < flow.cost:
         flow.cost, flow.next_node, flow.link = cost, next_node, link
-        astar.push(search, node, cost, cost)
+        open_list.push(search, node, cost, cost)
 
 
 @kernel
 def follow_flow_field(graph: Graph, ground: Ground, search: Search, nodes: Array) -> bool:
     """Leave a search that has just begun as if it had found the field's route; or say no."""
     state, start = search.state[0], graph.size + workspace.START
-    astar.pop_best(search)
+    open_list.pop_best(search)
     node = _first_node(graph, ground, search, nodes)
     if node == NOBODY:
         return False

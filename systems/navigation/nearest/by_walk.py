@@ -18,7 +18,7 @@ from footfall.systems.navigation.nearest.choosing import (
     penalties_on_last_leg,
 )
 from footfall.systems.navigation.nearest.spots import set_radius
-from footfall.systems.navigation.search import astar, goals, routes
+from footfall.systems.navigation.search import astar, goals, open_list, routes
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.nearest.by_line import is_blind, write_answer
 from footfall.systems.spatial.terrain import price
@@ -86,12 +86,12 @@ def _search(graph: Graph, ground: Ground, search: Search, walk: WalkQuery) -> No
         priority = search.heap[0].priority
         if priority == math.inf:
             break
-        node = astar.pop_best(search)
+        node = open_list.pop_best(search)
         spent, here = search.visits[node].cost, astar.position_of(graph, search, node)
         if priority == spent:  # it has had no heuristic yet
             ahead = _heuristic(graph, ground, search, walk, node, here)
             if spent + ahead > spent:
-                astar.reopen(search, node, ahead)
+                open_list.reopen(search, node, ahead)
                 continue
         _try_last_legs(graph, ground, search, walk, node, here)
         if asker.slot == NOBODY or asker.cost > priority + _TIE:

@@ -21,6 +21,7 @@ from footfall.systems.navigation.graphs.model import (
 )
 from footfall.systems.navigation.graphs.network import visibility_graph
 from footfall.systems.navigation.search import parked_bodies, terrain_bounds, workspace
+from footfall.systems.navigation.search.open_list import TIE_BREAK, improves, pop_best, push
 from footfall.systems.navigation.search.workspace import GOAL, START, Search, SearchPhase
 from footfall.systems.spatial.jam_map import delay_along
 from footfall.systems.spatial.obstacles import penalties_along
@@ -30,7 +31,6 @@ from footfall.systems.spatial.vectors import dot, length
 from footfall.systems.spatial.walls import sweep_is_clear
 
 _DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
-_TIE_BREAK = 1.0 + 1e-10  # of equally good nodes, prefer the one nearer the goal
 _EDGES_PER_WORK_UNIT = 32
 _SMALL_HUDDLE = 12  # bodies; the ways round those of a larger one are too many to try
 _TOUCHING = 0.05  # m
@@ -270,7 +270,7 @@ def _open(graph: Graph, ground: Ground, search: Search, leg: _Leg, link: int, co
     node = leg.node
     search.visits[node].parent, search.visits[node].link = leg.parent, link
     ahead = 0.0 if node == graph.size + GOAL else _heuristic(graph, ground, search, node, leg.there)
-    push(search, node, cost, cost + ahead * search.state[0].weight * _TIE_BREAK)
+    push(search, node, cost, cost + ahead * search.state[0].weight * TIE_BREAK)
 
 
 @inline
@@ -413,62 +413,3 @@ def _try_ways_out(graph: Graph, ground: Ground, search: Search, start: complex) 
             _try_line(
                 graph, ground, search, _Leg(graph.size + START, start, graph.size + extra, there)
             )
-
-
-@inline
-def _set_slot(search: Search, slot: int, node: int, priority: float) -> None:
-    """Put a node in a slot of the open list: a binary heap in which each node knows its slot."""
-    search.heap[slot].node, search.heap[slot].priority = node, priority
-    search.visits[node].slot = slot
-
-
-@inline
-def pop_best(search: Search) -> int:
-    """Remove and close the most promising node."""
-    heap, best = search.heap, search.heap[0].node
-    size = search.state[0].heap_size = search.state[0].heap_size - 1
-    node, priority = heap[size].node, heap[size].priority
-    slot, child = 0, 1
-    while child < size:
-        child += child + 1 < size and heap[child + 1].priority < heap[child].priority
-        if heap[child].priority >= priority:
-            break
-        _set_slot(search, slot, heap[child].node, heap[child].priority)
-        slot, child = child, 2 * child + 1
-    _set_slot(search, slot, node, priority)
-    search.visits[best].slot = workspace.CLOSED
-    return int(best)
-
-
-@inline
-def improves(search: Search, node: int, cost: float) -> bool:
-    """Whether `cost` is the best way yet to a node that is not closed."""
-    visit = search.visits[node]
-    if visit.stamp != search.state[0].stamp:
-        return cost < math.inf
-    return bool(cost < visit.cost and visit.slot != workspace.CLOSED)
-
-
-@inline
-def reopen(search: Search, node: int, ahead: float) -> None:
-    """Put back a node that was popped before its heuristic was known."""
-    visit = search.visits[node]
-    visit.stamp = 0
-    push(search, node, visit.cost, visit.cost + ahead * _TIE_BREAK)
-
-
-@inline
-def push(search: Search, node: int, cost: float, priority: float) -> None:
-    """Open `node`, or give it a better place if it is open already."""
-    state, visit = search.state[0], search.visits[node]
-    if visit.stamp != state.stamp:
-        visit.stamp, visit.slot = state.stamp, state.heap_size
-        state.heap_size += 1
-    visit.cost, slot = cost, visit.slot
-    while slot > 0:
-        above = search.heap[(slot - 1) >> 1]
-        if above.priority <= priority:
-            break
-        _set_slot(search, slot, above.node, above.priority)
-        slot = (slot - 1) >> 1
-    _set_slot(search, slot, node, priority)
