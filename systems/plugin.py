@@ -1,7 +1,7 @@
 """What a built-in plugin is given. Each has an `install(world)`; `game/plugins.py` lists them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -39,7 +39,8 @@ class Hooks:
         # State
         self.around_restore: list[Callable[[list[int]], AbstractContextManager[None]]] = []
         self.after_restore: list[Callable[[], None]] = []
-        self.on_snapshot: list[Callable[[], Callable[[], None]]] = []  # gives what a restore calls
+        # Each gives calls for a restore of that snapshot to make.
+        self.on_snapshot: list[Callable[[], Iterable[Callable[[], None]]]] = []
         self.on_copy: list[Callable[[Any], None]] = []  # with the original, before the restore
         self.before_load: list[Callable[[Store], None]] = []  # with a file's store
         self.list_removed: list[Callable[[], dict[int, Any]]] = []  # components, by former entity

@@ -1,11 +1,12 @@
 """Handles on entities: what every one can do, and the cache that gives each agent just one."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import repeat, takewhile
+from functools import partial
+from itertools import filterfalse, repeat, takewhile
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -134,6 +135,15 @@ def belongs_to(world: World, thing: object) -> bool:
 
 def is_there(handle: Handle) -> bool:
     return handle._is_there
+
+
+def put_backs(handles: Iterable[Handle], name: str) -> list[Callable[[], None]]:
+    """Calls that give each removed handle an attribute back as it is now, for `on_snapshot`.
+
+    A snapshot shares its handles with other branches, which may remove the same entities elsewhere.
+    """
+    removed = filterfalse(is_there, list(handles))
+    return [partial(setattr, each, name, getattr(each, name)) for each in removed]
 
 
 def is_agent(thing: object) -> bool:
@@ -267,7 +277,7 @@ class HandleCache:
         self.still_named: list[Callable[[], Array]] = []  # each gives those that events name
         world.hooks.on_agent_removed.append(self._note_removal)
         world.hooks.around_restore.insert(0, self._around_restore)
-        world.hooks.on_snapshot.append(self._note_removed_handles)
+        world.hooks.on_snapshot.append(lambda: put_backs(self._removed.values(), "_removed"))
         world.hooks.list_removed.append(self._components_of_removed)
         world.hooks.removed_to_save.append(self._components_of_named)
         world.hooks.on_removed_read.append(self._note_read)
@@ -305,16 +315,6 @@ class HandleCache:
             revived = self._removed.pop(generation_of(self._world, entity), None)
             if revived and revived.entity == entity:  # a file may be of another run
                 self._living[entity], revived._removed = revived, None
-
-    def _note_removed_handles(self) -> Callable[[], None]:
-        """Another branch may remove the same agents elsewhere, which must not show in this one."""
-        noted = [(each, each._removed) for each in list(self._removed.values())]
-
-        def put_back() -> None:
-            for agent, removed in noted:
-                agent._removed = removed
-
-        return put_back
 
     def _components_of_removed(self) -> dict[int, dict[type, Any]]:
         return {each.entity: each._removed.components for each in list(self._removed.values())}

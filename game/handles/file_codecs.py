@@ -1,5 +1,6 @@
 """Handles and results in a save file. A handle is written as what finds it again."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -68,9 +69,9 @@ def register() -> None:
     WITH_OUTCOMES.append(Move)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {
-        **dict.fromkeys((Agent, Group, Move, Door, Obstacle, FlowHandle), _encode_handle),
-        **dict.fromkeys((Thing, Things), _encode_things),
-        **dict.fromkeys((ScalarField, Fog), _encode_field),
+        **_if_own(_encode_handle, Agent, Group, Move, Door, Obstacle, FlowHandle),
+        **_if_own(_encode_things, Thing, Things),
+        **_if_own(_encode_field, ScalarField, Fog),
         FieldValues: _encode_field_values,
         WallHandle: lambda codec, it, _: [
             "wall handle",
@@ -128,9 +129,18 @@ def register() -> None:
     }
 
 
-def _encode_handle(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
-    if handle._world is not codec.world:
-        raise ForeignHandleError(where)
+def _if_own(encode: Callable[[ValueCodec, Any], list[Any]], *kinds: type) -> dict[type, Any]:
+    """Encoders for some kinds of handle, which refuse those of another world."""
+
+    def encode_if_own(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
+        if handle._world is not codec.world:
+            raise ForeignHandleError(where)
+        return encode(codec, handle)
+
+    return dict.fromkeys(kinds, encode_if_own)
+
+
+def _encode_handle(codec: ValueCodec, handle: Any) -> list[Any]:
     match handle:
         case Agent(alive=True):
             return ["agent", handle.entity]
@@ -152,9 +162,7 @@ def _encode_handle(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
     return ["station", type(handle).__name__.lower(), handle.entity, last]
 
 
-def _encode_things(codec: ValueCodec, handle: Any, where: str) -> list[Any]:
-    if handle._world is not codec.world:
-        raise ForeignHandleError(where)
+def _encode_things(codec: ValueCodec, handle: Any) -> list[Any]:
     match handle:
         case Thing(alive=True):
             return ["thing", handle.entity]
@@ -174,9 +182,7 @@ def _things(codec: ValueCodec, entities: list[int]) -> Things:
     return things_in(codec.world, rows)
 
 
-def _encode_field(codec: ValueCodec, handle: ScalarField | Fog, where: str) -> list[Any]:
-    if handle._world is not codec.world:
-        raise ForeignHandleError(where)
+def _encode_field(codec: ValueCodec, handle: ScalarField | Fog) -> list[Any]:
     if isinstance(handle, Fog):
         return ["fog", handle.entity, handle._is_there]
     return ["field", handle.entity, handle._is_there, handle._part]

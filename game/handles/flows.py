@@ -1,6 +1,5 @@
 """The handles on sources, sinks and counters."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, Generic, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -12,7 +11,7 @@ from footfall.components.body import bodies_of
 from footfall.components.errors import FootfallError
 from footfall.components.flows import CounterState, FlowEntity, FlowState, SourceState
 from footfall.components.records import Array
-from footfall.game.handles.entities import Handle, generation_of
+from footfall.game.handles.entities import Handle, generation_of, put_backs
 from footfall.game.handles.targets import check_target, is_target
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, read_direction
@@ -31,18 +30,7 @@ class FlowHandles(WeakValueDictionary[int, Any]):
 def install(world: World) -> None:
     """The plugin that leaves the handle on a removed source, sink or counter its last figures."""
     handles = world.provide(FlowHandles())
-
-    def note_removed_handles() -> Callable[[], None]:
-        """Another branch may remove the same ones later, which must not show in this one."""
-        noted = [(it, it._last) for it in list(handles.values()) if not it._is_there]
-
-        def put_back() -> None:
-            for handle, record in noted:
-                handle._last = record
-
-        return put_back
-
-    world.hooks.on_snapshot.append(note_removed_handles)
+    world.hooks.on_snapshot.append(lambda: put_backs(handles.values(), "_last"))
     keep_last_figures(world, FlowEntity)
 
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -16,7 +17,7 @@ from footfall.components.errors import FootfallError, brief
 from footfall.components.records import Array, as_pairs
 from footfall.components.things import THING, ThingEntity, points_of, velocities_of
 from footfall.game.esper_sync import check_are_components
-from footfall.game.handles.entities import Handle, copies_of, generation_of, is_flat
+from footfall.game.handles.entities import Handle, copies_of, generation_of, is_flat, put_backs
 from footfall.game.handles.entity_sets import EntitySet, FixedMembers, LiveMembers, read_only
 from footfall.game.handles.spawning import checking_memory
 from footfall.game.world import World
@@ -143,26 +144,19 @@ def install(world: World) -> None:
             keep(entity)
         yield
 
-    def note_removed_handles() -> Callable[[], None]:
-        """Another branch may move and remove the same things, which must not show in this one."""
-        noted = [(it, it._last_held) for it in list(handles.values()) if it._last_held]
-        parts = (it for handle, held in noted if not handle._is_there for it in held.values())
-        contents = [(it, contents_of(it)) for it in parts if can_be_refilled(it)]
-
-        def put_back() -> None:
-            for handle, held in noted:
-                handle._last_held = held
-            for component, values in contents:
-                refill(component, values)
-
-        return put_back
+    def on_snapshot() -> Iterator[Callable[[], None]]:
+        removed = [it for it in list(handles.values()) if it._last_held and not it._is_there]
+        yield from put_backs(removed, "_last_held")
+        for component in (it for handle in removed for it in handle._last_held.values()):
+            if can_be_refilled(component):  # another branch may bring it back and change it
+                yield partial(refill, component, contents_of(component))
 
     def components_of_removed() -> dict[int, dict[type, Any]]:
         return {each.entity: each._last_held for each in list(handles.values())}
 
     world.hooks.on_removed[ThingEntity].append(keep)
     world.hooks.around_restore.append(around_restore)
-    world.hooks.on_snapshot.append(note_removed_handles)
+    world.hooks.on_snapshot.append(on_snapshot)
     world.hooks.list_removed.append(components_of_removed)
 
 

@@ -228,7 +228,7 @@ def snapshot(world: World, policy: str | None, *, with_code: bool = False) -> Sa
         image.add_code([*code, objects._replace(scripts=None)])
     kept, memo = _copied_beside(objects, image, held_by_code(world))
     image.copy_the_rest(memo)
-    put_backs = [note() for note in world.hooks.on_snapshot]
+    put_backs = [each for hook in world.hooks.on_snapshot for each in hook()]
 
     def make_objects() -> Objects:
         for put_back in put_backs:
