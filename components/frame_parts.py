@@ -137,6 +137,9 @@ class WorldPart(FramePart[tuple[T, ...]]):
     """Some items for the whole world. It is recorded at each tick where it differs."""
 
     item: type[T]  # any type that msgspec can encode, and `==` can compare
+    # The paths of the pictures and the sounds that an item names, which are recorded too.
+    images: Callable[[T], Iterable[str]] = lambda item: ()
+    sounds: Callable[[T], Iterable[str]] = lambda item: ()
 
     def blank(self, agents: int) -> tuple[T, ...]:
         return ()

@@ -1,4 +1,4 @@
-"""How agents and things are drawn, and what a program draws over them."""
+"""How agents and things are drawn."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from footfall.components.frame_parts import (
     EntityTable,
     RecordColumn,
     Records,
-    WorldPart,
 )
 from footfall.components.records import record
 from footfall.components.store import Resource, Store
@@ -48,26 +47,6 @@ class StringTable(Resource, key="strings", is_hashed=False):  # the numbers in `
                 require(is_color(self.strings[number]), "a color is wrong")
 
 
-class Mark(NamedTuple):
-    """Something that a program has drawn over the world."""
-
-    kind: Literal["text", "caption", "circle", "disc", "line", "outline", "area"]
-    color: str  # empty for the usual colour
-    numbers: tuple[float, ...] = ()  # x and y; then a radius, or another x and y
-    words: str = ""  # text, or WKT
-
-    @property
-    def is_valid(self) -> bool:
-        """Whether one from a file can be drawn."""
-        count = {"text": 2, "circle": 3, "disc": 3, "line": 4}.get(self.kind, 0)
-        return len(self.numbers) == count and is_color(self.color or "white")
-
-
-@dataclass
-class Marks(Resource, is_hashed=False):
-    drawn: list[Mark] = field(default_factory=list)  # since the last tick began
-
-
 def _has_valid_colors(looks: Records) -> bool:
     return all(is_color(looks.strings[it]) for it in np.unique(looks.table["color"]).tolist() if it)
 
@@ -94,7 +73,6 @@ THINGS = EntityTable(
     images=("image",),
     is_valid=lambda things: _has_valid_colors(Records(things.whole(), things.strings)),
 )
-MARKS = WorldPart("marks", "a mark", Mark, is_valid=lambda marks: all(it.is_valid for it in marks))
 
 
 @atomic_members

@@ -21,10 +21,12 @@ from footfall.game.scripts import expectations, scheduler, script_files
 from footfall.game.world import World
 from footfall.systems import actions as action_systems
 from footfall.systems import (
+    camera,
     doors,
     external_changes,
     input,
     looks,
+    marks,
     movement,
     navigation,
     perception,
@@ -61,6 +63,8 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     flow_systems.install,
     input.install,
     looks.install,
+    marks.install,
+    camera.install,
     action_systems.install,
     service_systems.install,
     scheduler.install,

@@ -283,14 +283,18 @@ class Queries:
         return self._world.get(Drawing)
 
     def render(
-        self, size: int | tuple[int, int] = (800, 600), overlays: Iterable[str] = ()
+        self,
+        size: int | tuple[int, int] = (800, 600),
+        overlays: Iterable[str] = (),
+        *,
+        game: bool = False,
     ) -> "Image":
         """A Pillow picture of the whole level as it is now. It needs OpenGL, but no display.
 
         `size` is the width and height in pixels, or one number for the longer side. The first fog
         and any darkness are shown, unless `overlays` has "no-fog" or "no-dark".
         """
-        return renderers["image"](self, size, overlays)  # type: ignore[no-any-return]
+        return renderers["image"](self, size, overlays, game)  # type: ignore[no-any-return]
 
     def _repr_png_(self) -> bytes | None:
         return renderers["png"](self)  # type: ignore[no-any-return]

@@ -7,7 +7,8 @@ import shapely
 from footfall.components.atomic import atomic_members
 from footfall.components.body import MAX_COORDINATE
 from footfall.components.errors import number
-from footfall.components.looks import Color, Mark, Marks, read_color, read_words
+from footfall.components.looks import Color, read_color, read_words
+from footfall.components.marks import Mark, Marks
 from footfall.game.world import World
 from footfall.systems.arguments import PointLike, Shape, as_pair, read_area, read_flag, read_point
 

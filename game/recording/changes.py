@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import msgspec
 
 from footfall.components.frame_parts import EntityTable, FramePart, GridPart
+from footfall.game.recording.assets import Assets
 from footfall.game.recording.container import Notes
 from footfall.game.recording.entity_changes import EntityCodec
-from footfall.game.recording.frames import Frame, Sprites
+from footfall.game.recording.frames import Frame
 from footfall.game.recording.grid_changes import GridCodec
 
 Changes: TypeAlias = list[tuple[int, Any]]  # each with its tick
@@ -34,7 +35,7 @@ class ChangeCodec(Protocol):
     def change_to(self, value: Any, tick: int) -> tuple[Any, int]:
         """How a value differs from the one before, or None; and what that costs, in rows."""
 
-    def encode(self, changes: Changes, notes: Notes, sprites: Sprites) -> object:
+    def encode(self, changes: Changes, notes: Notes, assets: Assets) -> object:
         """A chunk's changes, for its notes."""
 
     def decode(self, stored: msgspec.Raw, notes: Notes) -> Changes:
@@ -92,12 +93,12 @@ class ChangeWriter:
                 rows += cost
         return rows
 
-    def end_chunk(self, rows: int, notes: Notes, sprites: Sprites) -> dict[str, object]:
+    def end_chunk(self, rows: int, notes: Notes, assets: Assets) -> dict[str, object]:
         """Each part's entry in the notes of a chunk that has `rows` in all."""
         entries: dict[str, object] = {}
         for part, writer in list(self._writers.items()):
             since, changes = writer.log
-            stored = writer.codec.encode(changes, notes, sprites)
+            stored = writer.codec.encode(changes, notes, assets)
             entries[part.key] = {"since": since, "changes": stored}
             changes.clear()
             writer.credit += _SPARE_ROWS + _SPARE_SHARE * rows

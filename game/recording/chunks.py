@@ -19,14 +19,15 @@ from footfall.components.frame_parts import (
     WorldPart,
 )
 from footfall.components.records import Array
+from footfall.game.recording.assets import Assets, note_files, note_strings
 from footfall.game.recording.changes import CODECS, ChangeLog, decode_log
 from footfall.game.recording.container import DEGREE, METRE, Column, Notes
-from footfall.game.recording.frames import Frame, Sprites, note_strings
+from footfall.game.recording.frames import Frame
 from footfall.systems.arguments import exact_wkt
 
 
 def encode_chunk(
-    frames: Sequence[Frame], notes: Notes, sprites: Sprites
+    frames: Sequence[Frame], notes: Notes, assets: Assets
 ) -> tuple[dict[str, object], Array]:
     """The notes and table of some frames. `notes` comes with their events and geometry."""
     for frame in frames:
@@ -37,9 +38,9 @@ def encode_chunk(
     encoded: dict[str, object] = {}
     for part in dict.fromkeys(part for frame in frames for part in frame.parts):
         if isinstance(part, WorldPart):
-            encoded[part.key] = _encode_items(part, frames, notes)
+            encoded[part.key] = _encode_items(part, frames, notes, assets)
         elif isinstance(part, RecordColumn):
-            encoded[part.key] = _encode_records(part, frames, notes, sprites)
+            encoded[part.key] = _encode_records(part, frames, notes, assets)
         elif part.key not in notes.columns and any(frame[part].any() for frame in frames):
             notes.columns += (part.key,)
     return encoded | msgspec.structs.asdict(notes), _encode_table(frames, notes.columns)
@@ -63,18 +64,21 @@ def _encode_table(frames: Sequence[Frame], keys: Sequence[str]) -> Array:
     return table
 
 
-def _encode_items(part: WorldPart[Any], frames: Sequence[Frame], notes: Notes) -> object:
+def _encode_items(
+    part: WorldPart[Any], frames: Sequence[Frame], notes: Notes, assets: Assets
+) -> object:
     """Each tick at which the part differs from before, with its items."""
     values, numbers = [frame[part] for frame in frames], {it: n for n, it in enumerate(notes.sites)}
     pairs = zip(frames, values, [(), *values], strict=False)
     changes = [(frame.tick, now) for frame, now, before in pairs if now != before]
+    note_files(part, [item for _, items in changes for item in items], notes, assets)
     text = msgspec.json.encode(changes, enc_hook=lambda it: numbers.setdefault(it, len(numbers)))
     notes.sites = list(map(str, numbers))
     return msgspec.Raw(text)
 
 
 def _encode_records(
-    column: RecordColumn, frames: Sequence[Frame], notes: Notes, sprites: Sprites
+    column: RecordColumn, frames: Sequence[Frame], notes: Notes, assets: Assets
 ) -> object:
     """Each tick at which records change, with their entities and a list for each field."""
     changes, before = [], (np.zeros(0, np.int64), column.blank(0).table)
@@ -84,7 +88,7 @@ def _encode_records(
         if is_new.any():
             fields = {name: table[name][is_new].tolist() for name in column.dtype.names or ()}
             changes.append((frame.tick, ids[is_new].tolist(), *fields.values()))
-            note_strings(column, table[is_new], strings, notes, sprites)
+            note_strings(column, table[is_new], strings, notes, assets)
     return changes
 
 

@@ -42,18 +42,6 @@ class Column(IntEnum):
     ID, TICK, X, Y, RADIUS, FACING, STATUS = range(7)
 
 
-class Header(msgspec.Struct):
-    """The notes of the first block."""
-
-    version: int
-    tick_rate: float
-    scenario: str
-    seed: int
-    level: dict[str, Any]
-    overlays: list[str] = []
-    art: tuple[bytes, tuple[float, float, float, float]] | None = None  # a PNG, and its bounds
-
-
 class GeometryChanges(msgspec.Struct):
     """The level from one tick on, but for this, and for the edits that follow."""
 
@@ -90,6 +78,7 @@ class Notes(msgspec.Struct, omit_defaults=True):
     sites: list[str] = []  # each `Wkt` that the parts refer to, by number
     phrases: dict[int, str] = {}  # the strings that they refer to
     images: dict[str, bytes] = {}  # PNGs, by the path that a string gives
+    sounds: dict[str, bytes] = {}  # files as they were, by path
 
 
 class Block(NamedTuple):

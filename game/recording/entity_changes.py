@@ -8,8 +8,8 @@ import numpy as np
 
 from footfall.components.frame_parts import EntityRecords, EntityTable
 from footfall.components.records import Array, grown, joined, put_records
+from footfall.game.recording.assets import Assets, note_strings
 from footfall.game.recording.container import METRE, Notes, pack_column, unpack_column
-from footfall.game.recording.frames import Sprites, note_strings
 
 _TOLERANCE = 1 / METRE  # m that it may be from where the recording has it
 _MOST_ROWS = 1 << 25
@@ -62,12 +62,12 @@ class EntityCodec:
         recorded.ticks[rows] = tick
         return _Change(rows, now, value.strings) if len(rows) else None, len(rows)
 
-    def encode(self, changes: list[tuple[int, _Change]], notes: Notes, sprites: Sprites) -> object:
+    def encode(self, changes: list[tuple[int, _Change]], notes: Notes, assets: Assets) -> object:
         """A packed column for each field that is not all 0, beside `tick` and `row`."""
         if not changes:
             return {}
         for _, change in changes:
-            note_strings(self._part, change.records, change.strings, notes, sprites)
+            note_strings(self._part, change.records, change.strings, notes, assets)
         ticks = [tick for tick, _ in changes]
         rows, records, _ = zip(*dict(changes).values(), strict=True)
         table = joined(records)

@@ -1,37 +1,24 @@
-"""How a world looks at one tick, and the images that it names. The viewer draws these frames."""
+"""How a world looks at one tick. The viewer draws these frames."""
 
-import io
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.atomic import atomic
 from footfall.components.body import bodies_of
-from footfall.components.errors import FootfallError
 from footfall.components.fields import FIELDS, FOGS
-from footfall.components.frame_parts import EntityTable, FramePart, RecordPart, Records
+from footfall.components.frame_parts import EntityTable, FramePart, Records
 from footfall.components.level_parts import Terrain, Wall
-from footfall.components.looks import StringTable
 from footfall.components.records import NOBODY, Array
-from footfall.game.files import as_png
-from footfall.game.levels.images import read_image
-from footfall.game.outputs import is_guarding, note_input
 from footfall.game.overlay_names import FOG_OF
 from footfall.game.recording.construction import Construction, LiveConstruction
-from footfall.game.recording.container import Notes
 from footfall.game.world import World
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 T = TypeVar("T")
 _LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
-LARGEST = 256  # pixels a side; a larger picture is scaled down
 
 
 class Positions(NamedTuple):
@@ -62,6 +49,8 @@ class Frame:
     """Bodies and geometry, and the parts that plugins declare, which `frame[part]` gives."""
 
     tick: int
+    time: float  # s on the world's clock, which drives animations
+    tick_rate: float
     agents: Positions
     radii: Array
     facings: Array
@@ -93,7 +82,8 @@ class Frame:
             return self
         agents = self.agents.between(earlier.agents, share)
         crates = self.crates.between(earlier.crates, share)
-        return replace(self, agents=agents, crates=crates, earlier=earlier, share=share)
+        time = self.time - (1 - share) * (self.tick - earlier.tick) / self.tick_rate
+        return replace(self, time=time, agents=agents, crates=crates, earlier=earlier, share=share)
 
     def of_agents(self, is_kept: Array) -> "Frame":
         """This, with only some of its agents, given by a mask."""
@@ -144,6 +134,8 @@ def frame_of(world: World) -> Frame:
     table, numbers = obstacles.index().table[: len(shapes)], np.array(list(shapes), np.int64)
     return Frame(
         tick=world.clock.tick,
+        time=world.clock.time,
+        tick_rate=world.clock.rate,
         agents=Positions(entities, bodies.at[rows]),
         radii=bodies.body["radius"][rows],
         facings=bodies.motion["facing"][rows],
@@ -155,55 +147,3 @@ def frame_of(world: World) -> Frame:
         clear_crates=numbers[~table["opaque"]].tolist(),
         parts={part: it for part, read in world.hooks.frame.items() if (it := read()) is not None},
     )
-
-
-def note_images(world: World, folder: Path) -> None:
-    """Count the pictures that looks have named among the inputs, even if none is drawn."""
-    for text in world.resource(StringTable).strings.values() if is_guarding() else ():
-        note_input(folder / text)
-        note_input(text)
-
-
-class Sprites:
-    """Loads looks' images by path, once each, from the first of `folders` that has them."""
-
-    def __init__(self, *folders: Path) -> None:
-        self._folders = folders
-        self.embedded: dict[str, bytes] = {}  # a recording's PNGs, which come first
-        self.problems: dict[str, str] = {}  # with those that are drawn as discs instead
-        self._images: dict[str, Image | None] = {}
-        self._pngs: dict[str, bytes] = {}
-
-    def image(self, name: str) -> "Image | None":
-        """The image, scaled down if need be. None if it cannot be read, as `problems` then says."""
-        if name not in self._images:
-            try:
-                image = self._images[name] = read_image(self._source_of(name))
-                image.thumbnail((LARGEST, LARGEST))
-            except FootfallError as error:
-                self._images[name], self.problems[name] = None, f"the image {name!r} {error}"
-        return self._images[name]
-
-    def png(self, name: str) -> bytes | None:
-        if name not in self._pngs and (image := self.image(name)):
-            self._pngs[name] = as_png(image)
-        return self._pngs.get(name)
-
-    def _source_of(self, name: str) -> Path | io.BytesIO:
-        if name in self.embedded:
-            return io.BytesIO(self.embedded[name])
-        for folder in self._folders:
-            if os.path.isfile(folder / name):
-                return folder / name
-        places = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
-        raise FootfallError(f"is not in {places or 'the recording'}")
-
-
-def note_strings(
-    part: RecordPart[Any], table: Array, strings: Mapping[int, str], notes: Notes, sprites: Sprites
-) -> None:
-    """Put the texts and pictures that some records name into a chunk's notes."""
-    notes.phrases |= {number: strings[number] for number in part.string_numbers(table)}
-    for number in part.string_numbers(table, part.images):
-        if png := sprites.png(strings[number]):
-            notes.images[strings[number]] = png

@@ -10,8 +10,8 @@ import numpy as np
 
 from footfall.components.frame_parts import ByteGrid, GridPart
 from footfall.components.records import Array
+from footfall.game.recording.assets import Assets
 from footfall.game.recording.container import Notes, unpack_bytes
-from footfall.game.recording.frames import Sprites
 
 _CELLS_PER_ROW = 64  # that cost about as much to record as one agent at one tick
 _LEAST_CELL, _FURTHEST = 1e-9, 1e12  # m
@@ -64,7 +64,7 @@ class GridCodec:
         self._stored = [each._replace(steps=b"") for each in stored]
         return None if is_same else stored, cells // _CELLS_PER_ROW
 
-    def encode(self, changes: _Changes, notes: Notes, sprites: Sprites) -> object:
+    def encode(self, changes: _Changes, notes: Notes, assets: Assets) -> object:
         return changes.copy()
 
     def decode(self, stored: msgspec.Raw, notes: Notes) -> _Changes:

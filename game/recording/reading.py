@@ -1,7 +1,6 @@
 """Reads a recording: as arrays for analysis, or a frame at a time for replay."""
 
 import bisect
-import io
 import math
 import os
 import warnings
@@ -19,15 +18,17 @@ from footfall.components.records import Array
 from footfall.components.travel import STATUS_NAMES
 from footfall.game.files import as_path, prefix_errors
 from footfall.game.levels.formats.native import read_level
-from footfall.game.levels.images import read_image
 from footfall.game.levels.level import Artwork, level_of
 from footfall.game.overlay_names import UNRECORDED_OVERLAYS
 from footfall.game.recording import container
+from footfall.game.recording.artwork import stored_artwork
+from footfall.game.recording.assets import Assets
 from footfall.game.recording.changes import ChangeLog, ChangeReader
 from footfall.game.recording.chunks import DecodedChunk
 from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
 from footfall.game.recording.edits import EditReader
-from footfall.game.recording.frames import Frame, Positions, Sprites
+from footfall.game.recording.frames import Frame, Positions
+from footfall.game.recording.header import Header
 from footfall.systems.arguments import parse_wkt, unknown
 
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
@@ -49,7 +50,7 @@ class Recording:
             version = msgspec.json.decode(text, type=dict[str, Any]).get("version")
             if version != container.VERSION:
                 raise FootfallError(_TOO_NEW.format(version))
-            self._header = header = msgspec.json.decode(text, type=container.Header)
+            self._header = header = msgspec.json.decode(text, type=Header)
             self.level = level_of(read_level(header.level))
             self._blocks = scan.usable_chunks(salvage)
         self._damage, self._is_cut_short = tuple(scan.damage), scan.is_cut_short
@@ -137,7 +138,7 @@ class FrameReader(Recording):
     def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
         super().__init__(path, salvage=salvage)
         self.overlays = [each for each in self._header.overlays if each not in UNRECORDED_OVERLAYS]
-        self.sprites = Sprites()  # it has the images of the frames read so far
+        self.assets = Assets()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
         self._changes: dict[FramePart[Any], ChangeReader] = {}
         self._edits = EditReader(self.level, lambda index: self._load(self._blocks[index]).notes)
@@ -149,9 +150,11 @@ class FrameReader(Recording):
         notes, table = chunk.notes, chunk.table
         rows = table[:, slice(*np.searchsorted(table[Column.TICK], (tick, tick + 1)))]
         agents, crates = rows[:, rows[Column.ID] > 0], rows[:, rows[Column.ID] < 0][:, ::-1]
-        self.sprites.embedded |= notes.images
+        self.assets.embedded |= notes.images | notes.sounds
         return Frame(
             tick=tick,
+            time=tick / self.tick_rate,
+            tick_rate=self.tick_rate,
             agents=_positions(agents),
             radii=agents[Column.RADIUS] / METRE,
             facings=np.exp(1j * np.radians(agents[Column.FACING] / DEGREE)),
@@ -177,7 +180,7 @@ class FrameReader(Recording):
     def artwork(self) -> Artwork | None:
         """The picture of the level's map, if it had one."""
         with prefix_errors(f"{self._path}: its map's picture"):
-            return (art := self._header.art) and Artwork(read_image(io.BytesIO(art[0])), art[1])
+            return stored_artwork(self._header)
 
     def tracks_by_chunk(self) -> Iterator[tuple[Array, dict[int, str]]]:
         """Everyone's tracks, with the names of those in them."""
@@ -209,7 +212,7 @@ class FrameReader(Recording):
 
     def _log_of(self, part: FramePart[Any], index: int) -> ChangeLog | None:
         chunk = self._load(self._blocks[index])
-        self.sprites.embedded |= chunk.notes.images
+        self.assets.embedded |= chunk.notes.images
         return chunk.logs.get(part)
 
     def _index_at(self, tick: int) -> int:

@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from footfall.components.records import Array
-from footfall.game.files import as_png
 from footfall.game.levels.formats.native import level_json
-from footfall.game.levels.level import artwork_of
 from footfall.game.outputs import check_replaceable, unwritable
 from footfall.game.overlay_names import UNRECORDED_OVERLAYS
 from footfall.game.recording import container
+from footfall.game.recording.artwork import store_artwork
+from footfall.game.recording.assets import Assets
 from footfall.game.recording.changes import CODECS, ChangeWriter
 from footfall.game.recording.chunks import encode_chunk
-from footfall.game.recording.container import CHUNK_TICKS, Header, Notes
+from footfall.game.recording.container import CHUNK_TICKS, Notes
 from footfall.game.recording.edits import EditWriter
-from footfall.game.recording.frames import Frame, Sprites, frame_of
+from footfall.game.recording.frames import Frame, frame_of
+from footfall.game.recording.header import Header
 from footfall.game.world import World
 from footfall.systems.event_batches import EventRow
 from footfall.systems.schedule import Phase
@@ -35,7 +36,7 @@ class Recorder:
         self, world: World, path: Path, name: str, folder: Path, overlays: Iterable[str] = ()
     ) -> None:
         """`name` is the scenario's, and `folder` where looks' images are sought first."""
-        self.path, self._sprites = path.absolute(), Sprites(folder, Path())
+        self.path, self._assets = path.absolute(), Assets(folder, Path())
         self._frames: list[Frame] = []  # of the chunk in hand
         self._notes, self._first_tick, self._rows = Notes(), 0, 0
         self.last_tick = world.clock.tick  # the world's, when it was last recorded
@@ -43,10 +44,10 @@ class Recorder:
         if not (path.is_char_device() or path.is_fifo()):  # a stream has nothing to lose
             refusal = "is not a recording; choose another name"
             check_replaceable(path, container.is_recording, refusal)
-        level, art = json.loads(level_json(world.level)), artwork_of(world.level)
+        level = json.loads(level_json(world.level))
         header = Header(container.VERSION, world.clock.rate, name, world.options["seed"], level)
         header.overlays = [str(each) for each in overlays if each not in UNRECORDED_OVERLAYS]
-        header.art = art and (as_png(art.image), art.bounds)
+        store_artwork(header, world.level)
         try:
             self._file = path.open("wb")
         except OSError as error:
@@ -109,8 +110,8 @@ class Recorder:
         self._frames, self._notes, self._rows = [], Notes(), 0
         if frames:
             notes.span = self._first_tick, len(frames)
-            logs = self._changes.end_chunk(rows, notes, self._sprites)
-            entries, table = encode_chunk(frames, notes, self._sprites)
+            logs = self._changes.end_chunk(rows, notes, self._assets)
+            entries, table = encode_chunk(frames, notes, self._assets)
             self._write(len(frames), logs | entries, table)
 
     def _write(self, ticks: int, notes: object, table: Array) -> None:

@@ -1,4 +1,4 @@
-"""The looks plugin: puts agents' looks, things, light, fields, fog and marks into frames."""
+"""The looks plugin: puts agents' looks, things, light, fields and fog into frames."""
 
 from collections import ChainMap
 from functools import partial
@@ -9,7 +9,7 @@ from footfall.components import Look, Team, Vision, looks
 from footfall.components.fields import FIELDS, FOGS, Fields
 from footfall.components.frame_parts import Records
 from footfall.components.light import AMBIENT, LIGHTS
-from footfall.components.looks import APPEARANCES, MARKS, THINGS, Marks, StringTable
+from footfall.components.looks import APPEARANCES, THINGS, StringTable
 from footfall.components.senses import VISION
 from footfall.components.teams import TEAM_NUMBERS
 from footfall.systems.looks.grids import field_grids, fog_grids
@@ -17,14 +17,11 @@ from footfall.systems.looks.lights import ambient_light, lights
 from footfall.systems.looks.team_colours import TeamColours
 from footfall.systems.looks.things import ThingTracker
 from footfall.systems.plugin import PluginHost
-from footfall.systems.schedule import Phase
 
 
 def install(world: PluginHost) -> None:
-    marks, _ = world.add_resource(Marks()), world.add_resource(StringTable())
-    world.add_system(lambda dt: marks.drawn.clear(), Phase.START, when=lambda: marks.drawn)
+    world.add_resource(StringTable())
     colours = TeamColours(world)
-    world.hooks.frame[MARKS] = lambda: tuple(marks.drawn)
     world.hooks.frame[APPEARANCES] = partial(_appearances, world, colours)
     world.hooks.frame[THINGS] = ThingTracker(world, colours).things
     world.hooks.frame[AMBIENT] = partial(ambient_light, world)

@@ -99,7 +99,8 @@ def recorded_edits():
 def drawn_edits():
     """Frames of 760 × 760 pixels in the last 100 of 5,000 edits, and after them."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
+    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
     world = world_of(sim := quarry())
     with Canvas(sim.level.bounds, 760) as canvas:

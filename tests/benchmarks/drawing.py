@@ -47,7 +47,7 @@ def drawing():
     display.prepare(window=False)
     import pyglet
 
-    from footfall.game.tools.viewer.renderer import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     sim, before = two_ticks()
     with Canvas(sim.level.bounds, 760) as canvas:
@@ -71,7 +71,7 @@ def drawing():
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.renderer import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     discs, (sim, before) = two_ticks(), two_ticks(Look())
     with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:
@@ -91,7 +91,7 @@ def sprites():
 def drawing_things():
     """What things, shots, a field, fog and light add to a frame of those 10,000."""
     display.prepare(window=False)
-    from footfall.game.tools.viewer.renderer import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     def spots(sim, count):
         return sim.rng.uniform(0, 200, (count, 2))

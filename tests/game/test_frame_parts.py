@@ -84,7 +84,7 @@ def test_a_plugins_columns_and_parts_come_back_from_a_recording(recorded):
         lamps, floors, hats = frame[LAMPS], frame[FLOORS][shared], frame[HATS].table[shared]
         assert (lamps, floors.tolist(), hats.tolist()) == contents(live)
     assert all(contents(seen[-1]))
-    assert (frame[HATS].strings[7], reader.sprites.image("hat.png").size) == ("hat.png", (3, 2))
+    assert (frame[HATS].strings[7], reader.assets.image("hat.png").size) == ("hat.png", (3, 2))
     assert set(reader.tracks().tick) >= set(range(30, TICKS))
 
 

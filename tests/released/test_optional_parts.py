@@ -5,7 +5,8 @@ from pathlib import Path
 from footfall.components.fields import FIELDS, FOGS
 from footfall.components.flows import FLOW_LABELS
 from footfall.components.light import AMBIENT, LIGHTS
-from footfall.components.looks import APPEARANCES, MARKS, THINGS
+from footfall.components.looks import APPEARANCES, THINGS
+from footfall.components.marks import MARKS
 from footfall.game import Recording, Simulation
 from footfall.game.recording.reading import FrameReader
 

@@ -43,7 +43,8 @@ def test_turned_tiles_look_like_one_wall_of_a_level():
 
 
 def test_a_picture_kept_up_through_edits_is_as_a_fresh_one_and_as_the_replay(tmp_path):
-    from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
+    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
     world, rng, made = world_of(sim := Simulation(quarry())), np.random.default_rng(2), []
     recorder, renderer = Recorder(world, tmp_path / "a.rec", "a", Path()), FrameRenderer(world)

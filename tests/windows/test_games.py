@@ -8,7 +8,7 @@ import shapely
 from PIL import Image
 
 from footfall.components import Access
-from footfall.components.looks import MARKS
+from footfall.components.marks import MARKS
 from footfall.game import Pathfinder
 from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario

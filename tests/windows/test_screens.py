@@ -50,7 +50,11 @@ def area_covered(painter, kind, radius):
             painter.discs(at, radius, WHITE)
         else:
             square = Image.new("RGBA", (8, 8), "white")
-            painter.sprites([square], np.zeros(1), at, np.array([radius]), np.ones(1, complex))
+            from footfall.game.tools.viewer.drawing.sprites import draw_sprites
+
+            draw_sprites(
+                painter, [square], np.zeros(1), at, np.array([radius]), np.ones(1, complex)
+            )
     gl.glGetIntegerv(gl.GL_VIEWPORT, viewport := (gl.GLint * 4)())
     pixels = np.zeros((viewport[3], viewport[2], 4), np.uint8)
     gl.glReadPixels(*viewport, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
@@ -95,14 +99,14 @@ def test_a_drag_in_half_points_pans_by_as_much_as_the_mouse_moves(hands_on):
 def test_a_picture_is_the_same_on_a_retina_screen(virtual_screen, request):
     import pyglet
 
-    from footfall.game.tools.viewer import renderer
+    from footfall.game.tools.viewer import canvas
 
     sim = Simulation(Level(20, 10))
     sim.spawn((5, 5))
     plain = np.asarray(sim.render(200))
     request.getfixturevalue("retina")
-    request.addfinalizer(renderer._hidden_window.cache_clear)
-    renderer._hidden_window.cache_clear()
+    request.addfinalizer(canvas._hidden_window.cache_clear)
+    canvas._hidden_window.cache_clear()
     pyglet.options.dpi_scaling = "stretch"
     assert np.array_equal(sim.render(200), plain)
 

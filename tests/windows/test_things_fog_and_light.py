@@ -142,7 +142,8 @@ async def night_raid(sim):
 
 
 def test_a_recording_draws_as_the_run_did(tmp_path):
-    from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
+    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
     run_scenario(night_raid, record=tmp_path / "a.rec")
     run, reader = Run(night_raid, {}), FrameReader(tmp_path / "a.rec")

@@ -13,8 +13,9 @@ from footfall.game.files import write_atomically
 from footfall.game.levels.formats.wall_selection import NoObviousWallsError
 from footfall.game.outputs import REMEDY, Outputs, check_replaceable, is_stamped
 from footfall.game.overlay_names import read_overlays, unknown_overlay
+from footfall.game.recording.assets import note_images
 from footfall.game.recording.container import is_recording
-from footfall.game.recording.frames import Frame, frame_of, note_images
+from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.runner.runs import Run
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.cli import options
@@ -93,7 +94,7 @@ def render(
         if subject.run:
             note_images(subject.run.world, subject.run.folder)
     write_atomically(file, data)
-    for problem in subject.renderer.sprites.problems.values():
+    for problem in subject.renderer.assets.problems.values():
         warn(problem)
     say(f"Wrote {out}")
     if subject.run:
@@ -135,7 +136,7 @@ def _draw_frames(
     subject: _Subject, moments: list[float], select: str | None, pixels: _Size, are_named: bool
 ) -> Iterator["Image"]:
     """`are_named` is whether the user named the overlays, rather than the scenario."""
-    from footfall.game.tools.viewer.renderer import Canvas
+    from footfall.game.tools.viewer.canvas import Canvas
 
     renderer, _, rate, overlays, frame_at, run = subject
     added: dict[str, None] = {}  # overlays, of which a script may add one at any tick

@@ -27,7 +27,7 @@ from footfall.game.levels.base import map_of
 from footfall.game.levels.formats.native import level_fingerprint
 from footfall.game.levels.level import Level
 from footfall.game.outputs import Outputs, note_input
-from footfall.game.recording.frames import note_images
+from footfall.game.recording.assets import note_images
 from footfall.game.runner.definitions import LevelSource, Scenario, resolve_parameters
 from footfall.game.runner.runs import Run, jsonable
 from footfall.game.simulation import Simulation

@@ -46,18 +46,19 @@ def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simula
         raise watcher.history.crash
 
 
-def picture_of(sim: Any, size: Any, overlays: Iterable[str]) -> "Image":
+def picture_of(sim: Any, size: Any, overlays: Iterable[str], game: bool = False) -> "Image":
     """Draw a simulation as it is now, for `Simulation.render`."""
     sides, world = _read_size(size), world_of(sim)
     shown = _read_overlays_of(frame := frame_of(world), overlays)
     # With a display, a hidden window leaves the program free to open a real one later.
     display.prepare(window=bool(os.environ.get("DISPLAY")))
-    from footfall.game.tools.viewer.renderer import Canvas, FrameRenderer
+    from footfall.game.tools.viewer.canvas import Canvas
+    from footfall.game.tools.viewer.renderer import FrameRenderer
 
     renderer = FrameRenderer(world, _main_script_folder(), is_still=True)
     with Canvas(world.level.bounds, sides) as canvas:
-        image = canvas.picture(renderer, frame, shown, None)
-    for problem in renderer.sprites.problems.values():
+        image = canvas.picture(renderer, frame, shown, None, game)
+    for problem in renderer.assets.problems.values():
         warnings.warn(problem, stacklevel=4)
     return image
 

@@ -293,7 +293,7 @@ class Watcher(Playback):
         self.draw_timeline(wanted / span, done / span)
 
     def _notices(self) -> list[str]:
-        problems = list(self._renderer.sprites.problems.values())
+        problems = list(self._renderer.assets.problems.values())
         if len(problems) > self._shown_problems:
             self.message.say("\n".join(problems[self._shown_problems :]))
             self._shown_problems = len(problems)

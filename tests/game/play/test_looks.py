@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from footfall.components import Look, Team, Vision
-from footfall.components.looks import APPEARANCES, MARKS, StringTable, rgba
+from footfall.components.looks import APPEARANCES, StringTable, rgba
+from footfall.components.marks import MARKS
 from footfall.game import FootfallError, Level, Simulation
 from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
@@ -137,5 +138,5 @@ def test_a_recording_has_every_tick_as_it_looked(tmp_path, seed):
     for tick in dice.sample(range(300), 300):
         shown = recording.frame_at(tick + 1)
         assert (appearances_in(shown), list(shown[MARKS])) == seen[tick]
-    assert recording.sprites.image("a.png").size == (256, 128)
-    assert recording.sprites.image("gone.png") is None
+    assert recording.assets.image("a.png").size == (256, 128)
+    assert recording.assets.image("gone.png") is None

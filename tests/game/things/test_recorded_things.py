@@ -91,7 +91,7 @@ def test_frames_and_recordings_have_every_thing_as_it_was(tmp_path, monkeypatch,
     (tmp_path / "a.png").unlink()
     for tick in dice.sample(range(200), 3):
         (reader := FrameReader(tmp_path / "a.rec")).frame_at(tick)
-        assert reader.sprites.image("a.png").size == (3, 2)
+        assert reader.assets.image("a.png").size == (3, 2)
     for tick in [*dice.sample(range(200), 100), *range(70, 30, -1), *range(100, 150)]:
         frame, wanted = seen[tick]
         assert_alike(shown_in(frame), wanted, 0)

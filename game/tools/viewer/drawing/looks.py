@@ -7,9 +7,10 @@ import numpy as np
 from footfall.components.frame_parts import Records
 from footfall.components.looks import rgba
 from footfall.components.records import Array
-from footfall.game.recording.frames import Sprites
+from footfall.game.recording.assets import Assets
 from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.painter import MOST_IMAGES, Painter
+from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.sprites import MOST_IMAGES, draw_sprites
 
 _MOST_LABELS = 100  # the nearest to the middle of the picture
 
@@ -23,19 +24,19 @@ def colours_of(looks: Records, usual: Array) -> Array:
 
 
 def draw_images(
-    painter: Painter, looks: Records, sprites: Sprites, at: Array, radii: Array, facings: Array
+    painter: Painter, looks: Records, assets: Assets, at: Array, radii: Array, facings: Array
 ) -> Array | slice:
     """Draw those whose images can be found, and return an index of the rest."""
     if not looks.table["image"].any():
         return slice(None)
     numbers, which = np.unique(looks.table["image"], return_inverse=True)
-    images = [sprites.image(looks.strings[it]) if it else None for it in numbers.tolist()]
+    images = [assets.image(looks.strings[it]) if it else None for it in numbers.tolist()]
     found, is_found = list(filter(None, images)), np.array([it is not None for it in images])
     layers = np.where(is_found, is_found.cumsum() - 1, -1)[which]
     for first in range(0, len(found), MOST_IMAGES):
         some = (layers >= first) & (layers < first + MOST_IMAGES)
         bodies = at[some], radii[some], facings[some]
-        painter.sprites(found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
+        draw_sprites(painter, found[first : first + MOST_IMAGES], layers[some] - first, *bodies)
     return np.asarray(layers < 0)
 
 

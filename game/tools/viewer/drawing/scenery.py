@@ -16,16 +16,17 @@ from footfall.components.records import POINT, Array
 from footfall.game.levels.level import Artwork, Level
 from footfall.game.recording.construction import Construction, differences
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.artwork import ArtworkView
 from footfall.game.tools.viewer.drawing.blocks import MergedBlocks, less, union_of, union_within
 from footfall.game.tools.viewer.drawing.painter import NO_FIGURE, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
+from footfall.game.tools.viewer.drawing.scene import Scene
 from footfall.game.tools.viewer.drawing.text import LEADING, width_of
 from footfall.systems.spatial.cell_grid import inside
 from footfall.systems.spatial.vectors import unit
 
 _MOST_LABELS = 30
 _OVER_ART = 0.2  # the opacity of walls over a map's own picture
-_ART_SAMPLES = 64  # along each side of it, for the colour of its ground
 _ARROW, _LEAST_ARROW = 0.6, 12  # m and pixels long, on a one-way door
 _ARROW_TAILS = -0.5, 0.15 + 0.3j, 0.15 - 0.3j  # in its lengths; each stroke goes to the tip
 
@@ -80,7 +81,7 @@ class Scenery:
     """A level, ready to draw. `show` follows what is built on it, and redoes only what changed."""
 
     def __init__(self, level: Level, art: Artwork | None) -> None:
-        self._level, self._art = level, art
+        self._level, self.art = level, art and ArtworkView(level, art)
         self._wall_blocks = MergedBlocks(level.bounds, self._merge_walls, merges_empty=True)
         self._terrain = MergedBlocks(level.bounds, _merge_terrain)
         self._terrain_labels = _PartLabels(_terrain_label)
@@ -101,19 +102,21 @@ class Scenery:
         shut = self._doors.of_shapes(~self._are_open(door_is_open))
         return np.r_[floor.a, shut.a], np.r_[floor.b, shut.b]
 
-    def draw_ground(self, painter: Painter) -> None:
+    def draw_ground(self, painter: Painter, scene: Scene | None = None) -> None:
         """Draw the floor, art, terrain and marked zones."""
         painter.rectangle(self._level.bounds, palette.FLOOR)
-        if self._art:
-            painter.artwork(*self._art)
-        if self._art and _WallLayer.CLEARED in self._walls:
-            painter.figure(self._layer(_WallLayer.CLEARED), self._colour_of_ground)
+        if self.art:
+            self.art.draw_below(painter, scene.frame.time if scene else 0.0)
+        if self.art and _WallLayer.CLEARED in self._walls:
+            painter.figure(self._layer(_WallLayer.CLEARED), self.art.colour_of_ground)
         for layer, figure in self._terrain.figures.items():
             painter.figure(figure, tint := cast(Colour, layer), faded(tint, 0.3))
         painter.figure(self._zones, faded(palette.GREEN, 0.04), faded(palette.GREEN, 0.4), dash=4)
 
-    def draw_walls(self, painter: Painter, door_is_open: Mapping[str, bool]) -> None:
-        fill = faded(palette.WALL, _OVER_ART) if self._art else palette.WALL
+    def draw_walls(
+        self, painter: Painter, door_is_open: Mapping[str, bool], scene: Scene | None = None
+    ) -> None:
+        fill = faded(palette.WALL, _OVER_ART) if self.art else palette.WALL
         painter.figure(self._layer(_WallLayer.SOLID), fill)
         painter.figure(self._layer(_WallLayer.BUILT), palette.WALL)
         # Zoomed far out, outlines would drown the walls that they belong to.
@@ -134,7 +137,7 @@ class Scenery:
             (self._door_labels, palette.PINK, 0.0, 4),
             (self._marker_labels, palette.GREEN, 1.0, -8),
         ):
-            labels.draw(painter, palette.TEXT if self._art else colour, anchor, rise)
+            labels.draw(painter, palette.TEXT if self.art else colour, anchor, rise)
 
     def _draw_doors(self, painter: Painter, are_open: Array) -> None:
         for chosen, alpha, dash in ((are_open, 0.08, 3), (~are_open, 0.9, 0)):
@@ -188,7 +191,7 @@ class Scenery:
         solid, glass = _solid_and_glass(block, walls)
         yield from ((_WallLayer.SOLID, solid), (_WallLayer.GLASS, glass))
         yield _WallLayer.FLOOR, less(block, solid)
-        if self._art:
+        if self.art:
             own, tree = self._own_walls
             were = _solid_and_glass(block, [own[number] for number in tree.query(block)])
             yield _WallLayer.BUILT, less(solid, were[0])
@@ -197,20 +200,6 @@ class Scenery:
     @cached_property
     def _own_walls(self) -> tuple[Sequence[Wall], shapely.STRtree]:
         return self._level.walls, shapely.STRtree([wall.shape for wall in self._level.walls])
-
-    @cached_property
-    def _colour_of_ground(self) -> Colour:
-        """What is typical of the art between the level's walls."""
-        image, (left, bottom, right, top) = cast(Artwork, self._art)
-        shares = (np.arange(_ART_SAMPLES) + 0.5) / _ART_SAMPLES
-        xs, ys = np.meshgrid(left + shares * (right - left), top - shares * (top - bottom))
-        pixels = np.asarray(image.resize((_ART_SAMPLES,) * 2, resample=0).convert("RGBA")) / 255
-        is_ground = shapely.contains_xy(self._level.walkable, xs, ys)
-        if not is_ground.any():
-            return palette.FLOOR
-        colours, alphas = np.hsplit(pixels[is_ground], [3])
-        shown = colours * alphas + np.array(palette.FLOOR[:3]) * (1 - alphas)
-        return faded(tuple(np.median(shown, axis=0).tolist()), 1.0)
 
 
 def _solid_and_glass(block: BaseGeometry, walls: list[Wall]) -> list[BaseGeometry]:

@@ -12,14 +12,14 @@ vec4 on_screen(vec2 pixels) { return vec4(pixels / half_screen, 0.0, 1.0); }
 vec2 quad_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0; }
 """
 
-_ROUND_INPUT = """
+ROUND_INPUT = """
 layout(location = 0) in vec4 disc;  // centre, radius, and a ring's width or a sprite's layer
 layout(location = 1) in vec4 heading;
 layout(location = 2) in vec4 paint;  // which a sprite does without
 flat out vec4 colour; flat out vec4 form;
 """
 # A point is several times quicker than a quad without a GPU, but serves only for small things.
-_AS_POINT = """
+AS_POINT = """
 void main() {
     colour = paint; form = vec4(disc.zw, heading.xy);
     gl_PointSize = (2.0 * disc.z + 1.0) * density;
@@ -44,12 +44,12 @@ void main() {
     colour = paint; form = vec4(disc.zw, heading.xy);
     gl_Position = on_screen(disc.xy + offset);
 }"""
-_SHADE_QUAD = "in vec2 offset; void main() { shade(offset); }"
+SHADE_QUAD = "in vec2 offset; void main() { shade(offset); }"
 _SHADE_DOT = """
 void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.0)); }"""
 
-DISC = _ROUND_INPUT + _DISC_AS_QUAD + _DISC_SHADING + _SHADE_QUAD
-DOT = _ROUND_INPUT + _AS_POINT + _DISC_SHADING + _SHADE_DOT
+DISC = ROUND_INPUT + _DISC_AS_QUAD + _DISC_SHADING + SHADE_QUAD
+DOT = ROUND_INPUT + AS_POINT + _DISC_SHADING + _SHADE_DOT
 
 _DIAMOND_SHADING = """
 // fragment
@@ -60,8 +60,8 @@ void shade(vec2 offset) {
     pixel = vec4(colour.rgb * (1.0 - rim), colour.a * clamp(depth, 0.0, 1.0));
 }
 """
-DIAMOND = _ROUND_INPUT + _DISC_AS_QUAD + _DIAMOND_SHADING + _SHADE_QUAD
-DIAMOND_DOT = _ROUND_INPUT + _AS_POINT + _DIAMOND_SHADING + _SHADE_DOT
+DIAMOND = ROUND_INPUT + _DISC_AS_QUAD + _DIAMOND_SHADING + SHADE_QUAD
+DIAMOND_DOT = ROUND_INPUT + AS_POINT + _DIAMOND_SHADING + _SHADE_DOT
 
 # A dot too small to show which way it faces.
 TINY_DOT = """
@@ -144,29 +144,3 @@ void main() {
     pixel = vec4(warmth.rgb * added, mix(darkest, 1.0, ambient + added));
 }"""
 )
-
-_SPRITE_SHADING = """
-// fragment
-uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
-void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
-    pixel = textureLod(pictures, vec3(offset + 0.5, form.y), log2(side / (2.0 * form.x)));
-    pixel *= step(max(abs(offset.x), abs(offset.y)), 0.5);
-}
-"""
-_SPRITE_AS_QUAD = """
-out vec2 offset;
-void main() {
-    offset = quad_corner() * 0.5;
-    form = vec4(disc.zw, heading.xy);
-    mat2 turn = mat2(heading.xy, -heading.y, heading.x);
-    gl_Position = on_screen(disc.xy + turn * offset * 2.0 * disc.z);
-}"""
-# Turned, a sprite that is drawn as a point loses the tips of its corners.
-_SHADE_TURNED_DOT = """
-void main() {
-    vec2 offset = (gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (1.0 + 0.5 / form.x);
-    shade(offset * mat2(form.zw, -form.w, form.z));
-}"""
-
-SPRITE = _ROUND_INPUT + _SPRITE_AS_QUAD + _SPRITE_SHADING + _SHADE_QUAD
-SPRITE_DOT = _ROUND_INPUT + _AS_POINT + _SPRITE_SHADING + _SHADE_TURNED_DOT

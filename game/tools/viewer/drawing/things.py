@@ -6,7 +6,8 @@ from footfall.components.fields import FogCell
 from footfall.components.frame_parts import Records
 from footfall.components.looks import THINGS
 from footfall.components.records import POINT, Array
-from footfall.game.recording.frames import Frame, Sprites
+from footfall.game.recording.assets import Assets
+from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fog import FogView
 from footfall.game.tools.viewer.drawing.looks import colours_of, draw_images, draw_labels
@@ -25,10 +26,8 @@ _MARGIN = 1.0  # m beyond the picture, from where a thing may still reach into i
 class ThingLayers:
     """The things of one frame that are in view, in the layers that they are drawn in."""
 
-    def __init__(
-        self, painter: Painter, frame: Frame, sprites: Sprites, fog: FogView | None
-    ) -> None:
-        self._painter, self._frame, self._sprites, self._fog = painter, frame, sprites, fog
+    def __init__(self, painter: Painter, frame: Frame, assets: Assets, fog: FogView | None) -> None:
+        self._painter, self._frame, self._assets, self._fog = painter, frame, assets, fog
         table, self._strings = frame.placed(THINGS)
         camera, at = painter.camera, table["at"] - painter.camera.centre
         beyond = np.maximum(
@@ -68,7 +67,7 @@ class ThingLayers:
         if count := len(table):
             looks, at = Records(table, self._strings), table["at"]
             radii, facings = np.full(count, scale * _IMAGE_RADIUS), np.ones(count, POINT)
-            plain = draw_images(self._painter, looks, self._sprites, at, radii, facings)
+            plain = draw_images(self._painter, looks, self._assets, at, radii, facings)
             colours = _colours(looks, palette.THING)[plain]
             self._painter.diamonds(at[plain], scale * _MARK_RADIUS, colours)
 
@@ -77,7 +76,7 @@ class ThingLayers:
         at, radii, zoom = table["at"], table["radius"], painter.camera.zoom
         headings = np.exp(1j * np.angle(table["step"]))
         sizes = np.maximum(radii, _STREAK / 2)
-        plain = draw_images(painter, looks, self._sprites, at, sizes, headings)
+        plain = draw_images(painter, looks, self._assets, at, sizes, headings)
         at, radii, colours = at[plain], radii[plain], _colours(looks, palette.SHOT)[plain]
         lengths = np.full(len(at), max(_STREAK, _LEAST_STREAK / zoom))
         # None sticks out behind whoever has just shot it.

@@ -1,0 +1,94 @@
+"""The pictures and sounds that frames name."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from footfall.components.errors import FootfallError
+from footfall.components.frame_parts import RecordPart, WorldPart
+from footfall.components.looks import StringTable
+from footfall.components.records import Array
+from footfall.game.files import as_png
+from footfall.game.levels.images import read_image
+from footfall.game.outputs import is_guarding, note_input
+from footfall.game.recording.container import Notes
+from footfall.game.world import World
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LARGEST = 256  # pixels a side; a larger picture is scaled down
+
+
+def note_images(world: World, folder: Path) -> None:
+    """Count the pictures that looks have named among the inputs, even if none is drawn."""
+    for text in world.resource(StringTable).strings.values() if is_guarding() else ():
+        note_input(folder / text)
+        note_input(text)
+
+
+class Assets:
+    """Loads looks' images by path, once each, from the first of `folders` that has them."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._folders = folders
+        self.embedded: dict[str, bytes] = {}  # a recording's PNGs, which come first
+        self.problems: dict[str, str] = {}  # with those that are drawn as discs instead
+        self._images: dict[str, Image | None] = {}
+        self._pngs: dict[str, bytes] = {}
+        self._sounds: dict[str, bytes | None] = {}
+
+    def image(self, name: str) -> "Image | None":
+        """The image, scaled down if need be. None if it cannot be read, as `problems` then says."""
+        if name not in self._images:
+            try:
+                image = self._images[name] = read_image(self._source_of(name))
+                image.thumbnail((LARGEST, LARGEST))
+            except FootfallError as error:
+                self._images[name], self.problems[name] = None, f"the image {name!r} {error}"
+        return self._images[name]
+
+    def png(self, name: str) -> bytes | None:
+        if name not in self._pngs and (image := self.image(name)):
+            self._pngs[name] = as_png(image)
+        return self._pngs.get(name)
+
+    def sound(self, name: str) -> bytes | None:
+        """A sound file's bytes. None if it cannot be read, as `problems` then says."""
+        if name not in self._sounds:
+            try:
+                source = self._source_of(name)
+                self._sounds[name] = (
+                    source.read_bytes() if isinstance(source, Path) else source.read()
+                )
+            except (FootfallError, OSError) as error:
+                self._sounds[name], self.problems[name] = None, f"the sound {name!r} {error}"
+        return self._sounds[name]
+
+    def _source_of(self, name: str) -> Path | io.BytesIO:
+        if name in self.embedded:
+            return io.BytesIO(self.embedded[name])
+        for folder in self._folders:
+            if os.path.isfile(folder / name):
+                return folder / name
+        places = " or ".join(dict.fromkeys(str(folder.absolute()) for folder in self._folders))
+        raise FootfallError(f"is not in {places or 'the recording'}")
+
+
+def note_strings(
+    part: RecordPart[Any], table: Array, strings: Mapping[int, str], notes: Notes, assets: Assets
+) -> None:
+    """Put the texts and pictures that some records name into a chunk's notes."""
+    notes.phrases |= {number: strings[number] for number in part.string_numbers(table)}
+    for number in part.string_numbers(table, part.images):
+        if png := assets.png(strings[number]):
+            notes.images[strings[number]] = png
+
+
+def note_files(part: WorldPart[Any], items: Iterable[Any], notes: Notes, assets: Assets) -> None:
+    """Put the pictures and sounds that some items name into a chunk's notes."""
+    for item in items:
+        notes.images |= {name: png for name in part.images(item) if (png := assets.png(name))}
+        notes.sounds |= {name: data for name in part.sounds(item) if (data := assets.sound(name))}
