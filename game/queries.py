@@ -16,6 +16,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.components.things import ThingEntity
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.camera import Camera
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import HandleCache, read_kinds
@@ -37,6 +38,7 @@ from footfall.systems.arguments import (
     PointLike,
     Shape,
     read_area,
+    read_flag,
     read_one_or_more_points,
     read_point,
     unknown,
@@ -67,12 +69,13 @@ class Stats:
 
 
 def install(world: World) -> None:
-    """The plugin that gives a simulation its `level`, `input`, `draw`, rays and pictures."""
+    """The plugin that gives a simulation its `level`, `input`, `draw`, `camera` and rays."""
     world.provide(level := world.level.copy())
     warn_on_edit(level)
     world.provide(LiveConstruction(world.space))
     world.provide(Input(world))
     world.provide(Drawing(world))
+    world.provide(Camera(world))
     world.provide(RayCaster(world.space, world.neighbours, world.workers))
 
 
@@ -282,6 +285,11 @@ class Queries:
         """Text, circles and lines over the world, which last until the next tick."""
         return self._world.get(Drawing)
 
+    @property
+    def camera(self) -> Camera:
+        """What the game view looks at."""
+        return self._world.get(Camera)
+
     def render(
         self,
         size: int | tuple[int, int] = (800, 600),
@@ -292,9 +300,10 @@ class Queries:
         """A Pillow picture of the whole level as it is now. It needs OpenGL, but no display.
 
         `size` is the width and height in pixels, or one number for the longer side. The first fog
-        and any darkness are shown, unless `overlays` has "no-fog" or "no-dark".
+        and any darkness are shown, unless `overlays` has "no-fog" or "no-dark". With `game`, it is
+        what a player sees through `camera`, and one number is the width of a 16:9 picture.
         """
-        return renderers["image"](self, size, overlays, game)  # type: ignore[no-any-return]
+        return renderers["image"](self, size, overlays, read_flag(game, "game"))  # type: ignore[no-any-return]
 
     def _repr_png_(self) -> bytes | None:
         return renderers["png"](self)  # type: ignore[no-any-return]

@@ -138,6 +138,7 @@ class FrameReader(Recording):
     def __init__(self, path: str | os.PathLike[str], *, salvage: bool = False) -> None:
         super().__init__(path, salvage=salvage)
         self.overlays = [each for each in self._header.overlays if each not in UNRECORDED_OVERLAYS]
+        self.is_game = self._header.game
         self.assets = Assets()  # it has the images of the frames read so far
         self._thinned: dict[Block, Array] = {}
         self._changes: dict[FramePart[Any], ChangeReader] = {}

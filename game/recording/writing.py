@@ -33,7 +33,13 @@ class Recorder:
     """Records a world as it is now, and after every tick until closed. It counts ticks from 0."""
 
     def __init__(
-        self, world: World, path: Path, name: str, folder: Path, overlays: Iterable[str] = ()
+        self,
+        world: World,
+        path: Path,
+        name: str,
+        folder: Path,
+        overlays: Iterable[str] = (),
+        is_game: bool = False,
     ) -> None:
         """`name` is the scenario's, and `folder` where looks' images are sought first."""
         self.path, self._assets = path.absolute(), Assets(folder, Path())
@@ -47,6 +53,7 @@ class Recorder:
         level = json.loads(level_json(world.level))
         header = Header(container.VERSION, world.clock.rate, name, world.options["seed"], level)
         header.overlays = [str(each) for each in overlays if each not in UNRECORDED_OVERLAYS]
+        header.game = is_game
         store_artwork(header, world.level)
         try:
             self._file = path.open("wb")

@@ -22,12 +22,13 @@ from footfall.game.overlay_names import read_overlays
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, unpacked
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.world import ScenarioCall
-from footfall.systems.arguments import unknown
+from footfall.systems.arguments import read_flag, unknown
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
 Values: TypeAlias = Mapping[str, Any]  # by name
 
 SIMULATION_OPTIONS = tuple(inspect.signature(Simulation).parameters)[1:]  # all but the level
+_USUAL_SECONDS = 60.0
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
 _BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
 _KIND_NAMES = {int: "a whole number", float: "a finite number", bool: "true or false", str: "text"}
@@ -39,10 +40,11 @@ class Scenario:
 
     function: Callable[..., Any]
     level: LevelSource | None
-    seconds: float | Callable[..., float]
+    seconds: float | Callable[..., float] | None  # None if it does not say
     options: Values
     parameters: dict[str, Parameter]
     overlays: tuple[str, ...] = ()
+    game: bool | Callable[..., object] = False
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
@@ -61,8 +63,14 @@ class Scenario:
 
     def length(self, values: Values) -> float:
         """Its length in seconds, for these parameter values."""
+        if self.seconds is None:
+            return _USUAL_SECONDS
         seconds = _called_with(self.seconds, values) if callable(self.seconds) else self.seconds
         return number(seconds, "seconds", least=0)
+
+    def is_game(self, values: Values) -> bool:
+        """Whether it is shown in the game view, for these parameter values."""
+        return bool(_called_with(self.game, values)) if callable(self.game) else self.game
 
     def make_level(self, values: Values, source: LevelSource | None = None) -> Level:
         """The scenario's level for these parameter values, or the one from `source` instead."""
@@ -103,20 +111,26 @@ def _called_with(function: Callable[..., Any], values: Values) -> Any:
 
 def scenario(
     level: LevelSource | None = None,
-    seconds: float | Callable[..., float] = 60,
+    seconds: float | Callable[..., float] | None = None,
+    *,
+    game: bool | Callable[..., object] = False,
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Scenario]:
     """Make a scenario of a function that takes a simulation, and then any parameters.
 
     `level` is a path relative to the script, a `Level`, or a function that takes some of the
-    parameters by name and returns one. `seconds` may be such a function too. The option `overlays`
-    names those that its window and its pictures begin with. Other `options` go to `Simulation`.
+    parameters by name and returns one. `seconds` and `game` may be such functions too. With `game`,
+    windows, pictures and recordings show the game view. Without `seconds` it runs for 60, but a
+    game in a window goes on until it stops itself. The option `overlays` names those that its
+    window and its pictures begin with. Other `options` go to `Simulation`.
     """
     shown = read_overlays(options.pop("overlays", ()))
     for option in options:
         if option not in SIMULATION_OPTIONS:
             raise unknown("simulation option", option, SIMULATION_OPTIONS)
-    length = seconds if callable(seconds) else number(seconds, "seconds", least=0)
+    if not (seconds is None or callable(seconds)):
+        seconds = number(seconds, "seconds", least=0)
+    game = game if callable(game) else read_flag(game, "game")
 
     def decorate(function: Callable[..., Any]) -> Scenario:
         if isinstance(function, Simulation):
@@ -124,11 +138,11 @@ def scenario(
         parameters = parameters_of(function)
         if "seed" in parameters:
             raise FootfallError("a scenario cannot have a parameter named seed; read sim.seed")
-        for what, maker in (("level", level), ("seconds", seconds)):
+        for what, maker in (("level", level), ("seconds", seconds), ("game", game)):
             for name, it in inspect.signature(maker).parameters.items() if callable(maker) else ():
                 if name not in parameters and it.default is it.empty:
                     raise unknown(f"scenario parameter for its {what}", name, parameters)
-        return Scenario(function, level, length, options, parameters, shown)
+        return Scenario(function, level, seconds, options, parameters, shown, game)
 
     return decorate
 

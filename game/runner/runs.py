@@ -125,30 +125,35 @@ class RunSpec:
 class Run:
     """A scenario that has been set up, to be stepped by whoever is running or watching it.
 
-    `overrides` go to `RunSpec`, but for `resume`, which is a save file to go on from.
+    `overrides` go to `RunSpec`, but for three: `resume` is a save file to go on from, `game` stands
+    in for the scenario's, and `is_watched` lets a game with no length of its own go on for ever.
     `level_words` choose the same level on the command line.
     """
 
     def __init__(
         self, scenario: Scenario, values: Values, level_words: Sequence[str] = (), **overrides: Any
     ) -> None:
-        resume = overrides.pop("resume", None)
+        own = {name: overrides.pop(name, None) for name in ("resume", "game", "is_watched")}
         self.spec = spec = RunSpec(scenario, values, **overrides)
+        self.is_game: bool = scenario.is_game(spec.values) if own["game"] is None else own["game"]
         self.scenario, self.name, self.sim = scenario, scenario.name, spec.new_simulation()
         self.folder = scenario.file.parent  # where agents' images are sought first
         self.world, self.ticks = world_of(self.sim), round(spec.seconds * self.sim.tick_rate)
         overrides["level"] = spec.level.copy()
         # Gives the same run from its start, unrecorded. Neither script nor level is read again.
-        self.again = partial(Run, scenario, dict(values), level_words, resume=resume, **overrides)
+        self.again = partial(Run, scenario, dict(values), level_words, **own, **overrides)
         self.recorder: Recorder | None = None
         self._tick_seconds = array("f")
         options = spec.options | {"seed": self.sim.seed}
         self._words = command_words(scenario, spec.values, level_words, options)
         if self.ticks > round(spec.own_seconds * self.sim.tick_rate):
             self._words += ["--seconds", f"{spec.seconds:.12g}"]
+        has_length = scenario.seconds is not None or overrides.get("seconds") is not None
+        if own["is_watched"] and not has_length and (self.is_game or scenario.is_game(spec.values)):
+            self.ticks = sys.maxsize
         with self.sim.active():
             self._script = scenario.set_up(self.sim, spec.values)
-        if resume is not None:
+        if (resume := own["resume"]) is not None:
             self.sim.restore(resume)
             self._words += ["--resume", str(resume)]
             if self.sim.tick > self.ticks:
@@ -185,8 +190,8 @@ class Run:
     def record(self, path: Path | None) -> None:
         """Start recording, if there is a file to record in."""
         if path is not None:
-            overlays = self.scenario.overlays
-            self.recorder = Recorder(self.world, path, self.name, self.folder, overlays)
+            view = self.scenario.overlays, self.is_game
+            self.recorder = Recorder(self.world, path, self.name, self.folder, *view)
 
     def stop_recording(self) -> None:
         if self.recorder is not None:

@@ -46,6 +46,7 @@ AsJson = Annotated[bool, option("--json", "Print the result as one JSON object."
 _OVERLAY_HELP = f"Repeatable. A field's name, fog:TEAM, {', '.join(BUILT_IN_OVERLAYS)}; or none."
 Overlays = Annotated[Texts, option("--overlay NAME", _OVERLAY_HELP)]
 At = Annotated[float | None, option("S", "The moment to show, or to start from.")]
+Game = Annotated[bool | None, typer.Option("--game/--no-game", help="Show the game view, or not.")]
 Salvage = Annotated[bool, option("--salvage", "Read what can be read of a damaged recording.")]
 Overwrite = Annotated[bool, option("--overwrite", "Replace a file that Footfall did not make.")]
 _Walls = Annotated[Texts, option("SELECTOR", "Layer, class, property or tile number. Repeatable.")]
@@ -169,10 +170,12 @@ class RunOptions(Overrides):
         record: Path | None = None,
         save: Path | None = None,
         resume: Path | None = None,
+        **view: bool | None,
     ) -> Run:
         """Read the script and the level afresh, and set the scenario up.
 
         A run that is resumed has its file's seed, graph and parameters, unless it is given others.
+        `view` is `Run`'s `game` and `is_watched`.
         """
         Outputs(record, resume)  # which have to differ, though a save may replace the latter
         with Outputs(record, save):
@@ -186,7 +189,7 @@ class RunOptions(Overrides):
             values = {key: it for key, it in settings.items() if key in found.parameters} | values
             chosen = {key: options[key] for key in ("seed", "graph", "cell")} | chosen
         with Outputs(record, None if resume else save):
-            run = Run(found, values, words, level=level, resume=resume, **chosen)
+            run = Run(found, values, words, level=level, resume=resume, **chosen, **view)
         if save is not None:
             check_replaceable(save, is_save_file, "is not a saved simulation; choose another name")
         run.record(record)

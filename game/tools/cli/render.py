@@ -51,6 +51,7 @@ class _Subject(NamedTuple):
     tick_rate: float
     overlays: Sequence[str]
     frame_at: Callable[[int], Frame]
+    is_game: bool
     run: Run | None = None
 
 
@@ -66,6 +67,7 @@ def render(
     speed: Annotated[float, option("X", "How much faster a film plays.")] = 1.0,
     overwrite: options.Overwrite = False,
     salvage: options.Salvage = False,
+    game: options.Game = None,
 ) -> None:
     """Make a picture or a film, with no display."""
     kind = out.suffix.lower()
@@ -79,7 +81,7 @@ def render(
         encoding.check_ffmpeg()
     file = out.absolute()  # a script may change the current folder
     with Outputs(out) as outputs:
-        subject = _open_subject(source, given, overlays, salvage, is_still=kind == ".png")
+        subject = _open_subject(source, given, overlays, salvage, game, is_still=kind == ".png")
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, given.seconds, subject.length, positive(speed, "--speed"), pixels)
@@ -108,7 +110,12 @@ def _read_size(text: str) -> _Size:
 
 
 def _open_subject(
-    source: str, given: RunOptions, overlays: options.Texts, salvage: bool, is_still: bool
+    source: str,
+    given: RunOptions,
+    overlays: options.Texts,
+    salvage: bool,
+    game: bool | None,
+    is_still: bool,
 ) -> _Subject:
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
@@ -116,7 +123,10 @@ def _open_subject(
     if is_recording(file):
         reader = open_recording(file, salvage)
         shown, rate = overlays_for(reader, overlays), reader.tick_rate
-        return _Subject(FrameRenderer(reader), reader.seconds, rate, shown, reader.frame_at)
+        is_game = reader.is_game if game is None else game
+        return _Subject(
+            FrameRenderer(reader), reader.seconds, rate, shown, reader.frame_at, is_game
+        )
     if file.suffix.lower().partition(":")[0] not in ("", ".py"):  # so it names no scenario
         try:
             level = given.open(file)
@@ -124,12 +134,16 @@ def _open_subject(
             warn(f"drawing it with no walls, since {error}")
             level = replace(given, walls=["none"]).open(file)
         world = world_of(Simulation(level, graph=given.graph or "auto", cell=given.cell))
-        return _Subject(FrameRenderer(world), 0.0, 1.0, chosen, lambda _: frame_of(world))
-    run = given.start(source)
+        return _Subject(
+            FrameRenderer(world), 0.0, 1.0, chosen, lambda _: frame_of(world), bool(game)
+        )
+    run = given.start(source, game=game)
     note_images(run.world, run.folder)
     renderer, rate = FrameRenderer(run.world, run.folder, is_still), run.sim.tick_rate
     shown = chosen if overlays else run.scenario.overlays
-    return _Subject(renderer, run.ticks / rate, rate, shown, partial(_run_to, run), run)
+    return _Subject(
+        renderer, run.ticks / rate, rate, shown, partial(_run_to, run), run.is_game, run
+    )
 
 
 def _draw_frames(
@@ -138,9 +152,10 @@ def _draw_frames(
     """`are_named` is whether the user named the overlays, rather than the scenario."""
     from footfall.game.tools.viewer.canvas import Canvas
 
-    renderer, _, rate, overlays, frame_at, run = subject
+    renderer, _, rate, overlays, frame_at, is_game, run = subject
     added: dict[str, None] = {}  # overlays, of which a script may add one at any tick
-    with Canvas(renderer.level.bounds, pixels) as canvas, progress("drawing", len(moments)) as step:
+    canvas = Canvas(renderer.level.bounds, pixels, is_game)
+    with canvas, progress("drawing", len(moments)) as step:
         for frame in (frame_at(round(moment * rate)) for moment in moments):
             entity = next((entity for entity, name in frame.names.items() if name == select), None)
             if select is not None and entity is None and frame.tick == 0:

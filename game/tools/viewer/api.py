@@ -56,8 +56,8 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str], game: bool = False)
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
     renderer = FrameRenderer(world, _main_script_folder(), is_still=True)
-    with Canvas(world.level.bounds, sides) as canvas:
-        image = canvas.picture(renderer, frame, shown, None, game)
+    with Canvas(world.level.bounds, sides, game) as canvas:
+        image = canvas.picture(renderer, frame, shown, None)
     for problem in renderer.assets.problems.values():
         warnings.warn(problem, stacklevel=4)
     return image

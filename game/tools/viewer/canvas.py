@@ -14,21 +14,25 @@ from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.framing import aim
 from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.systems.spatial.cell_grid import Box
 
 _LEAST_SIDE = 64  # pixels
+_SCREEN = 16, 9
 
 
 class Canvas:
-    """An off-screen frame that shows all of `bounds`. Draw in it within `with`.
+    """An off-screen frame that shows all of `bounds`, or the game view. Draw in it within `with`.
 
-    `size` is its width and height, or the longer of them if it is to take the shape of `bounds`.
+    `size` is its width and height, or the longer of them. Then it takes the shape of `bounds`, or
+    for a game that of a screen.
     """
 
-    def __init__(self, bounds: Box, size: int | tuple[int, int]) -> None:
+    def __init__(self, bounds: Box, size: int | tuple[int, int], is_game: bool = False) -> None:
+        self._bounds, self._is_game = bounds, is_game
         if isinstance(size, int):
-            across, up = bounds[2] - bounds[0], bounds[3] - bounds[1]
+            across, up = _SCREEN if is_game else (bounds[2] - bounds[0], bounds[3] - bounds[1])
             scale = size / max(across, up)
             size = max(round(across * scale), _LEAST_SIDE), max(round(up * scale), _LEAST_SIDE)
         self._camera = Camera(*size)
@@ -57,18 +61,15 @@ class Canvas:
             self._before.set_current()
 
     def picture(
-        self,
-        renderer: FrameRenderer,
-        frame: Frame,
-        shown: Overlays,
-        selected: int | None,
-        is_game: bool = False,
+        self, renderer: FrameRenderer, frame: Frame, shown: Overlays, selected: int | None
     ) -> Image.Image:
         """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
         if selected is None and Overlay.SEARCH in shown and len(frame.radii):
             selected = int(frame.agents.ids[0])
+        if self._is_game:
+            aim(self._camera, frame, self._bounds)
         self.painter.clear()
-        renderer.draw(self.painter, frame, shown, selected, is_game)
+        renderer.draw(self.painter, frame, shown, selected, self._is_game)
         width, height = self._camera.width, self._camera.height
         pixels = np.zeros((height, width, 4), np.uint8)  # reading RGB is hundreds of times slower
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
