@@ -1,0 +1,5 @@
+from pathlib import Path
+
+from footfall.scenarios.assets.make import make
+
+make(Path(__file__).parents[1])
