@@ -1,24 +1,24 @@
 """Draws a frame, in a window or into a picture. Replays and rendered files come through here."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from footfall.components.records import Array
 from footfall.game.levels.level import artwork_of
 from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.drawing.entities import EntityLayers, crate_figure
-from footfall.game.tools.viewer.drawing.lights import draw_light
+from footfall.game.tools.viewer.drawing.fog import FogFade, FogView, shown_fog
+from footfall.game.tools.viewer.drawing.lights import Blockers
 from footfall.game.tools.viewer.drawing.marks import draw_hud, draw_marks_above, draw_marks_below
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.scene import Scene
 from footfall.game.tools.viewer.drawing.scenery import Scenery
 from footfall.game.tools.viewer.drawing.sites import draw_counts, draw_sites
 from footfall.game.tools.viewer.overlays import live
+from footfall.game.tools.viewer.overlays.cones import draw_cones
 from footfall.game.tools.viewer.overlays.fields import draw_fields, draw_keys
 from footfall.game.world import World
 
@@ -37,7 +37,7 @@ class FrameRenderer:
         else:
             self._art, self.assets = artwork_of(source.level), Assets(folder, Path())
             self.live = live.LiveOverlays(source, is_still)
-        self._scenery = Scenery(self.level, self._art)
+        self._scenery, self._fade = Scenery(self.level, self._art), FogFade()
 
     def draw(
         self,
@@ -48,30 +48,37 @@ class FrameRenderer:
         is_game: bool = False,
     ) -> None:
         """Draw the level, the overlays and all that a frame holds. `selected` is an entity."""
-        scene = Scene(painter, whole, self.assets, shown, selected, is_game)
-        frame, fog, art = scene.frame, scene.fog, self._scenery.art
-        entities = EntityLayers(scene, art.standing(painter, frame.time) if art else None)
-        # Overlays go as low as they can without being dimmed.
-        draw_overlays = partial(self._draw_overlays, painter, frame, shown, scene.selected)
+        fog = self._fog_in(whole, shown, is_game)
+        scene = Scene(
+            painter,
+            whole,
+            self.assets,
+            shown,
+            selected,
+            is_game,
+            fog=fog,
+            blockers_in=self._blockers,
+        )
+        frame, art = scene.frame, self._scenery.art
         self._scenery.show(frame.built)
+        entities = EntityLayers(scene, art.standing(painter, frame.time) if art else None)
+        # Overlays lie on the ground, unless they would be dimmed there. A game's fog hides them.
+        are_overlays_low = not (scene.is_dark or (fog and not is_game))
         self._scenery.draw_ground(painter, scene)
-        if not (fog or scene.is_dark):
-            draw_overlays()
+        if are_overlays_low:
+            self._draw_overlays(scene, through_fog=False)
         self._scenery.draw_walls(painter, frame.doors, scene)
         if not is_game:
             draw_sites(painter, frame)
         draw_marks_below(scene)
         entities.draw_below_fog()
-        if fog:
-            fog.draw(painter)
-        if fog and not scene.is_dark:
-            draw_overlays()
         entities.draw_above_fog()
         if art:
             art.draw_above(painter, frame.time)
-        if scene.is_dark:
-            draw_light(painter, whole, *self._blockers(frame), fog)
-            draw_overlays()
+        if scene.shade:
+            scene.shade.draw(is_game, has_art=bool(art))
+        if not are_overlays_low:
+            self._draw_overlays(scene, through_fog=bool(fog) and is_game)
         entities.draw_labels()
         if not is_game:
             draw_counts(painter, frame)
@@ -82,21 +89,28 @@ class FrameRenderer:
             self.live.draw_above(painter, shown, scene.selected)
         draw_hud(scene)
 
-    def _draw_overlays(
-        self, painter: Painter, frame: Frame, shown: Overlays, selected: int | None
-    ) -> None:
+    def _fog_in(self, frame: Frame, shown: Overlays, is_game: bool) -> FogView | None:
+        """A game's fades from one renewal to the next. The viewer's is just as the tick has it."""
+        if (grid := shown_fog(frame, shown, is_game)) is None:
+            return None
+        return self._fade.view_of(grid, frame) if is_game else FogView(grid)
+
+    def _draw_overlays(self, scene: Scene, through_fog: bool) -> None:
+        painter, frame, shown = scene.painter, scene.frame, scene.shown
         draw_fields(painter, frame, shown)
         if Overlay.DENSITY in shown:
             live.draw_density(painter, frame)
         if Overlay.VISION in shown:
-            live.draw_cones(painter, frame, *self._blockers(frame))
+            draw_cones(scene, through_fog)
         if self.live:
-            self.live.draw_below(painter, frame, shown, selected)
+            self.live.draw_below(painter, frame, shown, scene.selected)
         elif Overlay.PATHS in shown and isinstance(self._source, FrameReader):
             live.draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
 
-    def _blockers(self, frame: Frame) -> tuple[Array, Array]:
-        """The ends of the edges that stop sight."""
+    def _blockers(self, frame: Frame) -> Blockers:
+        """The outline of the floor, and those of shut doors and crates, which are holes in it."""
         a, b = self._scenery.blockers(frame.doors)
+        walls = len(self._scenery.blockers(dict.fromkeys(frame.doors, True))[0])
         crates = crate_figure(frame, frame.clear_crates)
-        return np.r_[a, crates.a], np.r_[b, crates.b]
+        starts, ends = [a[:walls], b[walls:], crates.b], [b[:walls], a[walls:], crates.a]
+        return Blockers(np.concatenate(starts), np.concatenate(ends))

@@ -1,7 +1,10 @@
-"""Draws one team's fog of war, and says what it hides."""
+"""One team's fog of war: which is shown, what it hides, and how thick it is over a picture."""
+
+import math
 
 import numpy as np
 
+from footfall.components.camera import CAMERA
 from footfall.components.fields import FOGS, FogCell
 from footfall.components.frame_parts import ByteGrid
 from footfall.components.looks import APPEARANCES
@@ -9,19 +12,28 @@ from footfall.components.records import Array
 from footfall.components.teams import team_number
 from footfall.game.overlay_names import FOG_OF, NO_FOG, Overlays
 from footfall.game.recording.frames import Frame
-from footfall.game.tools.viewer.drawing import palette
-from footfall.game.tools.viewer.drawing.cells import cells_in_view, frame_of_grid, tinted
-from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.cells import frame_of_grid
+from footfall.game.tools.viewer.drawing.texels import Texels
+from footfall.systems.looks.shade.fog import (
+    TAPS,
+    Taps,
+    clear_discs,
+    mark_seen,
+    resample,
+    spline_taps,
+    weigh_cells,
+)
 
-_ONCE_SEEN = 0.55  # the fog's opacity there
-_RIM = 0.99 * np.array([0, 1, 1j, -1, -1j])  # the points of a body that may show it, in radii
+_FADE = 0.1  # s from one renewal of a fog to the next, at most, unless a tick is longer
+_HALO = 0.35  # m beyond one of the team's own, over which the fog comes back
 
 
 class FogView:
-    """The world as one team knows it."""
+    """The world as one team knows it. It is drawn `share` of the way on from the cells `before`."""
 
-    def __init__(self, grid: ByteGrid) -> None:
+    def __init__(self, grid: ByteGrid, before: Array | None = None, share: float = 1.0) -> None:
         self._grid, self.team = grid, team_number(grid.name)
+        self._before, self._share = grid.cells if before is None else before, share
 
     def covers(self, points: Array, seen: FogCell = FogCell.NOW) -> Array:
         """A mask of the points that the team sees now, or else as `seen` says."""
@@ -30,32 +42,87 @@ class FogView:
         x, y = spots.real.clip(0, columns - 1), spots.imag.clip(0, rows - 1)
         return np.asarray(cells[y.astype(np.int64), x.astype(np.int64)] & np.uint8(seen) != 0)
 
-    def shows_agents(self, frame: Frame) -> Array:
-        """A mask of the team's own, and of those that it sees any of."""
-        is_seen = self.covers(frame.agents.at + _RIM[:, None] * frame.radii).any(axis=0)
-        return np.asarray(is_seen | (frame[APPEARANCES].table["team"] == self.team))
+    def visible_part(self, frame: Frame) -> Frame:
+        """A frame with only the team's own agents, and those that it sees any of."""
+        is_shown, grid = self._own(frame), self._grid
+        bodies = np.ascontiguousarray(frame.agents.at), np.ascontiguousarray(frame.radii, float)
+        mark_seen(frame_of_grid(grid), np.ascontiguousarray(grid.cells), *bodies, is_shown)
+        return frame if is_shown.all() else frame.of_agents(is_shown)
 
-    def draw(self, painter: Painter, once_seen: float = _ONCE_SEEN) -> None:
-        """Cover the ground that has never been seen, and veil what is not seen now."""
-        indices, box = cells_in_view(painter, frame_of_grid(self._grid), margin=2)
-        cells = self._grid.cells.take(indices)
-        alphas = np.where(cells & np.uint8(FogCell.EVER), once_seen, 1.0)
-        alphas[cells & np.uint8(FogCell.NOW) != 0] = 0.0
-        # Nobody sees the middle of a wall, so it shows as well as the ground beside it does.
-        is_covered, beside = cells & np.uint8(FogCell.COVERED) != 0, np.pad(alphas, 1, "edge")
-        beside = np.minimum.reduce([beside[:-2], beside[1:-1], beside[2:]])
-        beside = np.minimum.reduce([beside[:, :-2], beside[:, 1:-1], beside[:, 2:]])
-        painter.image(tinted(palette.FOG, np.where(is_covered, beside, alphas)), box, smooth=True)
+    def seen_over(self, texels: Texels, frame: Frame) -> Array:
+        """Two planes: how well each texel is seen now, and ever was. The team's own are clear."""
+        grid, (rows, columns) = self._grid, texels.shape
+        corner, size = (texels.origin - grid.origin) / grid.cell, texels.size / grid.cell
+        ys, up = _cells_along(corner.imag, size, rows)
+        xs, across = _cells_along(corner.real, size, columns)
+        after = _cells_at(grid.cells, ys, xs)
+        before = _cells_at(self._before, ys, xs) if self._share < 1 else after
+        sums, seen = np.empty((3, *after.shape), np.float32), texels.planes(2)
+        weigh_cells(before, after, self._share, sums)
+        resample(sums, across, up, np.empty((3, len(ys), columns), np.float32), seen)
+        own = np.flatnonzero(self._own(frame))
+        radii = _drawn_radii(frame)[own] / texels.size
+        clear_discs(texels.of(frame.agents.at[own]), radii + 1, _HALO / texels.size, seen)
+        return seen
+
+    def _own(self, frame: Frame) -> Array:
+        return np.asarray(frame[APPEARANCES].table["team"] == self.team)
 
 
-def shown_fog(frame: Frame, overlays: Overlays) -> ByteGrid | None:
-    """The fog that the overlays choose, or else the first."""
-    fogs = () if NO_FOG in overlays else frame[FOGS]
-    chosen = (fog for fog in fogs if FOG_OF + fog.name in overlays)
-    return next(chosen, fogs[0] if fogs else None)
+class FogFade:
+    """Follows a fog through the frames that are played, so that its edge moves without steps."""
+
+    def __init__(self) -> None:
+        self._last: ByteGrid | None = None
+        self._before: Array | None = None
+        self._time = self._began = -math.inf  # s, of the last frame and of the fade
+
+    def view_of(self, grid: ByteGrid, frame: Frame) -> FogView:
+        last, length = self._last, max(_FADE, 1 / frame.tick_rate)
+        is_same_fog = last and (last[:3], last.cells.shape) == (grid[:3], grid.cells.shape)
+        if not (last and is_same_fog and 0 <= frame.time - self._time < length):
+            self._before, self._began = None, -math.inf
+        elif last.cells is not grid.cells and not np.array_equal(last.cells, grid.cells):
+            self._before, self._began = last.cells, self._time
+            if frame.time == self._time:  # it was edited in a pause, so no fade would end
+                self._began = -math.inf
+        self._last, self._time = grid, frame.time
+        return FogView(grid, self._before, min((frame.time - self._began) / length, 1.0))
 
 
-def visible_part(frame: Frame, overlays: Overlays) -> Frame:
+def shown_fog(frame: Frame, overlays: Overlays, is_game: bool = False) -> ByteGrid | None:
+    """The camera's fog. In the viewer the overlays may choose another, and the first will do."""
+    fogs = frame[FOGS]
+    cameras = [fog for fog in fogs if any(fog.name == it.fog for it in frame[CAMERA])]
+    if is_game:
+        return next(iter(cameras), None)
+    chosen = [fog for fog in fogs if FOG_OF + fog.name in overlays]
+    return None if NO_FOG in overlays else next(iter([*chosen, *cameras, *fogs]), None)
+
+
+def visible_part(frame: Frame, overlays: Overlays, is_game: bool = False) -> Frame:
     """A frame without the agents that its fog hides."""
-    fog = shown_fog(frame, overlays)
-    return frame.of_agents(FogView(fog).shows_agents(frame)) if fog else frame
+    fog = shown_fog(frame, overlays, is_game)
+    return FogView(fog).visible_part(frame) if fog else frame
+
+
+def _drawn_radii(frame: Frame) -> Array:
+    return frame.radii
+
+
+def _cells_along(start: float, size: float, count: int) -> tuple[Array, Taps]:
+    """Along an axis, the cells that some texels are made of, and how. Lengths are in cells.
+
+    Where a texel spans many cells, only some of those are looked at.
+    """
+    stride = max(math.floor(size), 1)
+    firsts, weights = spline_taps((start + size * (np.arange(count) + 0.5) - 0.5) / stride)
+    return np.arange(firsts[0], firsts[-1] + TAPS) * stride, Taps(firsts - firsts[0], weights)
+
+
+def _cells_at(cells: Array, rows: Array, columns: Array) -> Array:
+    """Those beyond the grid count as in a wall."""
+    some = cells.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+    some[(rows < 0) | (rows >= cells.shape[0])] = FogCell.COVERED
+    some[:, (columns < 0) | (columns >= cells.shape[1])] = FogCell.COVERED
+    return some

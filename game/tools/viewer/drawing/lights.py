@@ -1,53 +1,57 @@
-"""Darkens the picture to the ambient light, but for where lights shine."""
+"""Where the lights of a frame fall on a picture."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
-from pyglet import gl
 
-from footfall.components.light import AMBIENT, LIGHTS
-from footfall.components.records import Array, as_pairs
+from footfall.components.light import LIGHTS
+from footfall.components.records import Array
 from footfall.game.recording.frames import Frame
-from footfall.game.tools.viewer.drawing import palette, shaders
-from footfall.game.tools.viewer.drawing.fog import FogView
-from footfall.game.tools.viewer.drawing.light_map import LightMap
-from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
+from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.texels import Texels
+from footfall.systems.looks.shade.polygons import LAMP, add_lamps
 from footfall.systems.spatial.cell_grid import circle_round
 from footfall.systems.spatial.raycast.visible_area import visible_fans
 
-_DARKEST = 0.3  # of its brightness, that what has no light keeps, so that it can still be made out
-_SIDES = 12  # of the polygon round a light's disc
-_HORIZON = np.exp(2j * np.pi * np.arange(_SIDES + 1) / _SIDES) / np.cos(np.pi / _SIDES)
+_SIDES = 8  # of the polygon round a light's disc
+_HORIZON = np.exp(2j * np.pi * (np.arange(_SIDES + 1) + 0.5) / _SIDES) / np.cos(np.pi / _SIDES)
+_SHORTEST = 1e-3  # texels of range, under which a light could not be seen
 
 
-def draw_light(painter: Painter, frame: Frame, a: Array, b: Array, fog: FogView | None) -> None:
-    """`a` and `b` are the ends of the edges that cast shadows."""
-    lights, (centre, radius) = frame.placed(LIGHTS).table, circle_round(painter.camera.box)
-    lights = lights.compress(np.abs(lights["at"] - centre) < lights["range"] + radius)
-    at, ranges = lights["at"], lights["range"].astype(float)
-    reaches = np.minimum(ranges, np.abs(at - centre) + radius)  # no further than the picture
-    triangles, owners = visible_fans(a, b, at, reaches[:, None] * _HORIZON)
-    with _lighting(painter, frame[AMBIENT][0]):
-        _draw_glows(painter, triangles, (triangles - at[owners]) / ranges[owners])
-        if fog:  # or torches would give away whoever it hides
-            fog.draw(painter, once_seen=1.0)
+class Blockers(NamedTuple):
+    """The ends of the edges that stop sight. They form loops, with open ground on their left."""
+
+    a: Array
+    b: Array
+
+    def fans(self, eyes: Array, horizons: Array) -> tuple[Array, Array]:
+        """`visible_fans`, which is spared the edges that are out of every eye's reach."""
+        reaches, (a, b) = np.abs(horizons[:, 0]), self
+        is_near = np.ones(len(a), np.bool_)
+        for axis in (np.real, np.imag):
+            low, high = (axis(eyes) - reaches).min(), (axis(eyes) + reaches).max()
+            is_near &= (np.maximum(axis(a), axis(b)) >= low) & (
+                np.minimum(axis(a), axis(b)) <= high
+            )
+        return visible_fans(a[is_near], b[is_near], eyes, horizons)
 
 
-@contextmanager
-def _lighting(painter: Painter, ambient: float) -> Iterator[None]:
-    """Within this, draw light. Then all that was drawn before is lit by that and `ambient`."""
-    with painter.resource(LightMap).drawn_afresh():
-        yield
-    width, height = painter.camera.width, painter.camera.height
-    screen = np.array([[-width, -height, width, height]], np.float32) / 2
-    with blending(gl.GL_ONE, gl.GL_SRC_ALPHA):
-        style = {"darkest": _DARKEST, "warmth": palette.LAMPLIGHT}
-        painter.draw(shaders.DARKNESS, screen, QUADS, ambient=ambient, **style)
+def light_over(texels: Texels, frame: Frame, blockers: Blockers) -> Array:
+    """Planes of the red, green and blue that lights add to each texel, with hard shadows."""
+    lights, (centre, radius) = frame.placed(LIGHTS).table, circle_round(texels.box)
+    gaps, light = np.abs(lights["at"] - centre), texels.planes(3)
+    is_shown = (gaps < lights["range"] + radius) & (lights["range"] > _SHORTEST * texels.size)
+    if not len(lights := lights.compress(is_shown)):
+        return light
+    ranges = lights["range"].astype(float)
+    reaches = np.minimum(ranges, gaps[is_shown] + radius)  # no further than the picture
+    fans, owners = blockers.fans(lights["at"], reaches[:, None] * _HORIZON)
+    lamps, starts = np.empty(len(lights), LAMP), owners.searchsorted(np.arange(len(lights) + 1))
+    lamps["at"], lamps["range"] = texels.of(lights["at"]), ranges / texels.size
+    lamps["red"], lamps["green"], lamps["blue"] = _colours_of(lights).T
+    add_lamps(lamps, texels.of(fans), starts, texels.planes(1)[0], light)
+    return light
 
 
-def _draw_glows(painter: Painter, corners: Array, offsets: Array) -> None:
-    """Add light to triangles, given each corner's offset from its light, in ranges."""
-    data = np.hstack([painter.to_pixels(corners), as_pairs(offsets)]).astype(np.float32)
-    with blending(gl.GL_ONE, gl.GL_ONE):
-        painter.draw(shaders.GLOW, data, gl.GL_TRIANGLES)
+def _colours_of(lights: Array) -> Array:
+    return np.tile(palette.LAMPLIGHT[:3], (len(lights), 1))

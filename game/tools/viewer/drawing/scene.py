@@ -1,5 +1,8 @@
 """What one picture is drawn from."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from footfall.components.light import AMBIENT
@@ -7,12 +10,16 @@ from footfall.components.records import Array
 from footfall.game.overlay_names import NO_DARK, Overlays
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.frames import Frame
-from footfall.game.tools.viewer.drawing.fog import FogView, shown_fog, visible_part
+from footfall.game.tools.viewer.drawing.fog import FogView
+from footfall.game.tools.viewer.drawing.lights import Blockers
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.shade import Shade
+
+_LEAST_LIGHT = 0.25  # in which a game shows a label
 
 
 class Scene:
-    """A frame and how to show it. `frame` is `whole` without the agents that are hidden."""
+    """A frame and how to show it. `frame` is `whole` without the agents that `fog` hides."""
 
     def __init__(
         self,
@@ -22,13 +29,36 @@ class Scene:
         shown: Overlays,
         selected: int | None,
         is_game: bool,
+        *,
+        fog: FogView | None,
+        blockers_in: Callable[[Frame], Blockers],
     ) -> None:
         self.painter, self.whole, self.assets, self.shown = painter, whole, assets, shown
-        self.fog = FogView(grid) if (grid := shown_fog(whole, shown)) else None
-        self.frame, self.is_game = visible_part(whole, shown), is_game
+        self.fog, self.is_game, self._blockers_in = fog, is_game, blockers_in
+        self.frame = fog.visible_part(whole) if fog else whole
         self.is_dark = bool(whole[AMBIENT]) and NO_DARK not in shown
-        self.selected = None if self.fog and selected not in self.frame.agents.ids else selected
+        is_hidden = fog and selected is not None and selected not in self.frame.agents.ids
+        self.selected = None if is_hidden else selected
+
+    @cached_property
+    def blockers(self) -> Blockers:
+        return self._blockers_in(self.whole)
+
+    @cached_property
+    def shade(self) -> Shade | None:
+        """None if there is neither fog nor darkness."""
+        if not (self.fog or self.is_dark):
+            return None
+        return Shade(self.painter, self.whole, self.blockers, self.fog, self.is_dark)
 
     def reveals(self, points: Array) -> Array:
-        """A mask of the points that neither fog nor darkness hides, for labels and marks."""
-        return self.fog.covers(points) if self.fog else np.ones(len(points), np.bool_)
+        """A mask of the points that neither fog nor a game's darkness hides, for labels and marks.
+
+        Fog never hides the place of an agent that it shows.
+        """
+        is_shown = self.fog.covers(points) if self.fog else np.ones(len(points), np.bool_)
+        if not is_shown.all():
+            is_shown[~is_shown] = np.isin(points[~is_shown], self.frame.agents.at)
+        if self.is_game and self.is_dark and self.shade:
+            is_shown &= self.shade.light_at(points) >= _LEAST_LIGHT
+        return is_shown

@@ -123,24 +123,52 @@ uniform sampler2D picture; in vec2 spot; out vec4 pixel;
 void main() { pixel = texture(picture, spot); }"""
 )
 
-# What a light adds, as `Light` says.
-GLOW = """
-layout(location = 0) in vec4 corner;  // and its offset from the light, in ranges
-out vec2 offset;
-void main() { offset = corner.zw; gl_Position = on_screen(corner.xy); }
-// fragment
-in vec2 offset; out vec4 pixel;
-void main() { pixel = vec4(vec3(max(1.0 - dot(offset, offset), 0.0)), 1.0); }"""
-
-# Its colour is added to the picture, which is multiplied by its alpha.
-DARKNESS = (
+# The picture is multiplied by `kept`, and `added` is added. A texel holds the light that is not
+# ambient, and how clear of fog it is.
+SHADE = (
     _STRETCHED
     + """
 // fragment
-uniform sampler2D lights; uniform float ambient; uniform float darkest; uniform vec4 warmth;
-in vec2 spot; out vec4 pixel;
+uniform sampler2D shade; uniform vec3 unlit; uniform vec3 fog;
+uniform float gain; uniform float glow;
+uniform float toe;  // light under this level eases out, so that its reach has no rim
+in vec2 spot;
+layout(location = 0, index = 0) out vec4 added;
+layout(location = 0, index = 1) out vec4 kept;
 void main() {
-    float added = min(texture(lights, spot).r, 1.0 - ambient);
-    pixel = vec4(warmth.rgb * added, mix(darkest, 1.0, ambient + added));
+    vec4 texel = texture(shade, spot);
+    float level = max(max(texel.r, texel.g), max(texel.b, 1e-4));
+    float low = min(level / toe, 1.0);
+    vec3 light = texel.rgb * low * (2.0 - low);
+    vec3 halo = light * texel.rgb * (glow / level);
+    added = vec4(mix(fog, halo, texel.a), 1.0);
+    kept = vec4((unlit + gain * light - halo) * texel.a, 1.0);
 }"""
 )
+
+# What an eye sees, as a beam of light.
+CONE = """
+layout(location = 0) in vec4 corner;  // and its offset from the eye, in ranges ahead and leftwards
+layout(location = 1) in vec4 paint;
+layout(location = 2) in vec4 sides;  // the sine and cosine of half its angle, and 1 if it is 360°
+uniform vec4 shaded;  // the box that the shade fills
+out vec2 offset; out vec2 spot; flat out vec4 colour; flat out vec3 form;
+void main() {
+    offset = corner.zw; colour = paint; form = sides.xyz;
+    spot = (corner.xy - shaded.xy) / (shaded.zw - shaded.xy);
+    gl_Position = on_screen(corner.xy);
+}
+// fragment
+uniform sampler2D shade; uniform bool is_fogged;
+in vec2 offset; in vec2 spot; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
+void main() {
+    float away = max(length(offset), 1e-6);
+    vec2 way = vec2(offset.x, abs(offset.y)) / away;
+    float from_side = way.x * form.y + way.y * form.x > 0.0 ? way.x * form.x - way.y * form.y : 1.0;
+    float softness = form.y > 0.0 ? min(0.6 * form.x, 0.16) : 0.16;
+    float beam = max(smoothstep(-0.15 * softness, softness, from_side), form.z);
+    float near = 1.0 - min(away, 1.0);
+    beam *= (0.3 + 0.7 * near * near) * smoothstep(0.0, 0.1, near);
+    if (is_fogged) beam *= textureLod(shade, spot, 0.0).a;
+    pixel = vec4(mix(colour.rgb, vec3(1.0), 0.45 * near * near * near) * colour.a * beam, 1.0);
+}"""

@@ -5,7 +5,6 @@ import shapely
 
 from footfall.components.access import PLAIN, Rule
 from footfall.components.body import bodies_of
-from footfall.components.looks import APPEARANCES
 from footfall.components.records import Array
 from footfall.components.travel import ROUTES
 from footfall.game.overlay_names import Overlay, Overlays
@@ -25,7 +24,6 @@ from footfall.systems.perception.system import PerceptionSystem
 from footfall.systems.spatial.cell_grid import cell_for, frame_over, padded
 from footfall.systems.spatial.hashing import BY_ROW
 from footfall.systems.spatial.outlines import polygons_of
-from footfall.systems.spatial.raycast.visible_area import visible_fans
 
 _USUAL_RADIUS = 0.3  # m, for a world with no agents
 _MOST_RANKS = 40
@@ -34,9 +32,6 @@ _DENSITY_CELL = 0.5  # m
 _DENSITY_CELLS = 100_000
 _FULL_DENSITY = 3.0  # agents to a square metre, at the top of the scale
 _BLUR = np.array([1, 4, 6, 4, 1]) / 16
-_MOST_CONES = 40  # the nearest to the middle of the screen
-_SIDES = 48  # of a cone's arc
-_NARROWEST_CONE, _SHORTEST_CONE = 0.05, 1e-6  # degrees and m, so that no side is a sliver
 
 
 class LiveOverlays:
@@ -174,14 +169,3 @@ def draw_tracks(painter: Painter, frame: Frame, ids: Array, points: Array) -> No
 
 def _route_colour(agents: int) -> Colour:
     return faded(palette.SKY, float(np.clip(4 / np.sqrt(agents + 1), 0.12, 0.7)))
-
-
-def draw_cones(painter: Painter, frame: Frame, a: Array, b: Array) -> None:
-    """`a` and `b` are the ends of the edges that stop sight."""
-    eyes, at = frame[APPEARANCES].table, frame.agents.at
-    seeing = np.flatnonzero(eyes["fov"])
-    seeing = seeing[np.argsort(np.abs(at[seeing] - painter.camera.centre))][:_MOST_CONES]
-    widths = np.radians(np.maximum(eyes["fov"][seeing], _NARROWEST_CONE), dtype=float)
-    aheads = frame.facings[seeing] * np.maximum(eyes["range"][seeing], _SHORTEST_CONE)
-    horizons = aheads[:, None] * np.exp(1j * widths[:, None] * np.linspace(-0.5, 0.5, _SIDES + 1))
-    painter.triangles(visible_fans(a, b, at[seeing], horizons)[0], faded(palette.YELLOW, 0.11))

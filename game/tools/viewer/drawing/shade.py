@@ -1,0 +1,103 @@
+"""Darkens a picture by its fog and its light, with one small texture and one pass over it."""
+
+import math
+
+import numpy as np
+from pyglet import gl
+
+from footfall.components.light import AMBIENT
+from footfall.components.records import Array
+from footfall.game.recording.frames import Frame
+from footfall.game.tools.viewer.drawing import palette, shaders
+from footfall.game.tools.viewer.drawing.fog import FogView
+from footfall.game.tools.viewer.drawing.lights import Blockers, light_over
+from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
+from footfall.game.tools.viewer.drawing.texels import Texels
+from footfall.game.tools.viewer.drawing.textures import upload
+from footfall.systems.looks.shade import filters
+from footfall.systems.looks.shade.polygons import fill_outlines
+
+_ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
+_DARKEST = 0.3  # likewise what has no light, in the viewer, so that it can still be made out
+_NIGHT = np.array([1.14, 1.04, 0.86])  # powers of the ambient light in a game, which turn it blue
+_GLOW, _GLOW_OVER_ART = 0.24, 0.07  # of a light's colour, that even black takes on
+_PENUMBRA, _MOST_BLURS = 0.11, 4  # m, the standard deviation of a shadow's edge; and rounds
+# In a wall, light falls by a factor of e in the first of these, and by 1 in the second.
+_WALL_FALL, _WALL_DEPTH = 2.0, 1.9  # m
+
+
+class _ShadeTexture:
+    def __init__(self) -> None:
+        self.name = gl.GLuint()
+        gl.glGenTextures(1, self.name)
+
+
+class Shade:
+    """The light and the fog over one picture. With `is_dark` false, it is as if by day."""
+
+    def __init__(
+        self, painter: Painter, frame: Frame, blockers: Blockers, fog: FogView | None, is_dark: bool
+    ) -> None:
+        self._painter, self._ambient = painter, frame[AMBIENT][0] if is_dark else 1.0
+        self._texels = texels = Texels.over(painter.camera)
+        (self._floor,) = texels.planes(1)
+        fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
+        if fog:
+            now, ever = fog.seen_over(texels, frame)
+            self._clarity = _ONCE_SEEN * ever + (1 - _ONCE_SEEN) * now
+            self._spread_into_walls(self._clarity[None])
+        else:
+            now = self._clarity = np.ones(texels.shape, np.float32)
+        self._light = light_over(texels, frame, blockers) if is_dark else texels.planes(3)
+        if is_dark:
+            self._soften_light(now)
+
+    def light_at(self, points: Array) -> Array:
+        """The light that is drawn at each point, from 0 to 1. Out of view it is the ambient."""
+        spots, (rows, columns) = self._texels.of(points), self._texels.shape
+        is_in = (spots.real >= 0) & (spots.real < columns) & (spots.imag >= 0) & (spots.imag < rows)
+        x, y = spots.real[is_in].astype(np.int64), spots.imag[is_in].astype(np.int64)
+        levels = np.full(len(points), self._ambient)
+        levels[is_in] += self._light[:, y, x].max(axis=0)
+        return levels
+
+    def draw(self, is_game: bool, has_art: bool) -> None:
+        """Shade all that has been drawn so far."""
+        texels, ambient = np.empty(self._texels.shape, "<i4"), self._ambient
+        filters.pack(self._light, self._clarity, texels)
+        self.bind()
+        upload(gl.GL_TEXTURE_2D, texels[..., None].view(np.uint8), gl.GL_LINEAR, gl.GL_LINEAR)
+        unlit = ambient**_NIGHT if is_game else np.full(3, _DARKEST + (1 - _DARKEST) * ambient)
+        style = {
+            "unlit": tuple(unlit),
+            "gain": 1.0 if is_game else 1 - _DARKEST,
+            "toe": 0.5 * (1 - ambient) * is_game + 1e-6,
+            "glow": _GLOW_OVER_ART if has_art else _GLOW,
+            "fog": palette.FOG[:3],
+        }
+        with blending(gl.GL_ONE, gl.GL_SRC1_COLOR):
+            self._painter.draw(shaders.SHADE, self.corners[None], QUADS, **style)
+
+    def bind(self) -> None:
+        """Bind the texture that `draw` fills, whose alpha is how clear of fog each texel is."""
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._painter.resource(_ShadeTexture).name)
+
+    @property
+    def corners(self) -> Array:
+        """The box that the texture fills, in pixels from the middle of the screen."""
+        box = self._texels.box
+        corners = self._painter.to_pixels([complex(*box[:2]), complex(*box[2:])])
+        return corners.astype(np.float32).ravel()
+
+    def _soften_light(self, now: Array) -> None:
+        filters.keep_seen(self._floor, now, self._light)  # or a lantern would show through fog
+        filters.limit_light(1 - self._ambient, self._light)
+        self._spread_into_walls(self._light)
+        rounds = round((_PENUMBRA / self._texels.size) ** 2 / filters.BLUR_VARIANCE)
+        (spare,) = self._texels.planes(1)
+        filters.blur(self._floor, min(rounds, _MOST_BLURS), spare, self._light)
+
+    def _spread_into_walls(self, planes: Array) -> None:
+        step = self._texels.size
+        kept, lost = math.exp(-step / _WALL_FALL), step / _WALL_DEPTH
+        filters.spread_into_walls(self._floor, kept, lost, planes)
