@@ -4,7 +4,7 @@ import numpy as np
 
 from footfall.components.body import bodies_of
 from footfall.components.frame_parts import EntityRecords
-from footfall.components.light import LIGHTS, AmbientLight, Light
+from footfall.components.light import LIGHT_COLORS, LIGHTS, AmbientLight, Light
 from footfall.components.records import NOBODY, Array, Flags, Points, joined
 from footfall.components.tables import ENTITIES
 from footfall.components.things import CARRIERS, SHOTS, positions_of, select_things, velocities_of
@@ -44,6 +44,7 @@ def _of_things(world: PluginHost) -> Array:
         shots, carriers = others[SHOTS].take(rows), others[CARRIERS]["row"][rows]
         table["entity"], table["at"] = others[ENTITIES][rows], positions_of(world.store, rows)
         table["range"] = others.column(Light.range.column)[rows] * ~shots["has_ended"]
+        table["rgb"] = others[LIGHT_COLORS]["rgb"][rows]
         table["is_carried"] = is_carried = carriers != NOBODY
         table["step"] = velocities_of(others)[rows] * ~is_carried / world.clock.rate
         table["agent"] = shots["shooter"]
@@ -58,6 +59,7 @@ def _of_agents(world: PluginHost) -> Array:
         table["entity"], table["agent"], table["is_carried"] = entities, entities, True
         table["at"] = bodies_of(world.agents).at[rows]
         table["range"] = world.agents.column(Light.range.column)[rows]
+        table["rgb"] = world.agents[LIGHT_COLORS]["rgb"][rows]
     return table
 
 

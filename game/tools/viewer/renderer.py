@@ -76,7 +76,7 @@ class FrameRenderer:
         if art:
             art.draw_above(painter, frame.time)
         if scene.shade:
-            scene.shade.draw(is_game, has_art=bool(art))
+            scene.shade.draw(has_art=bool(art))
         if not are_overlays_low:
             self._draw_overlays(scene, through_fog=bool(fog) and is_game)
         entities.draw_labels()

@@ -3,7 +3,8 @@
 Points are in texels from the grid's lower left corner. Nothing here reaches the simulation.
 """
 
-from typing import Annotated, TypeAlias
+from collections.abc import Callable
+from typing import Annotated, TypeAlias, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ Planes: TypeAlias = Annotated[Array, np.float32, 3]  # [channel, row, column]
 Bytes: TypeAlias = Annotated[Array, np.uint8, 2]
 
 # Kernels are twice as quick if no wider number creeps into their sums.
-ZERO, ONE = np.float32(0), np.float32(1)
+single = cast(Callable[[float], float], np.float32)
+ZERO, ONE = single(0), single(1)
 # The shares of a texel that is floor, under which it is solid and over which it is open.
-SOLID, OPEN = np.float32(0.05), np.float32(0.95)
+SOLID, OPEN = single(0.05), single(0.95)

@@ -10,12 +10,12 @@ import numpy as np
 
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.looks.shade import ONE, OPEN, SOLID, ZERO, Plane, Planes
+from footfall.systems.looks.shade import ONE, OPEN, SOLID, ZERO, Plane, Planes, single
 from footfall.systems.spatial.vectors import clamped, greater, pick
 
-_NEIGHBOUR = np.float32(0.2)  # the weight of each of four, in a round of blurring
+_NEIGHBOUR = single(0.2)  # the weight of each of four, in a round of blurring
 BLUR_VARIANCE = 2 * float(_NEIGHBOUR)  # texels², that a round adds
-_FULL, _HALF = np.float32(255), np.float32(0.5)
+_FULL, _HALF = single(255), single(0.5)
 
 
 @entry
@@ -30,7 +30,7 @@ def keep_seen(floor: Plane, seen: Plane, light: Planes) -> None:
 @entry
 def spread_into_walls(floor: Plane, kept: float, lost: float, planes: Planes) -> None:
     """Raise solid texels to their neighbours' values, times `kept` and less `lost`."""
-    fall, (rows, columns) = (np.float32(kept), np.float32(lost)), floor.shape
+    fall, (rows, columns) = (single(kept), single(lost)), floor.shape
     for plane in planes:
         for row in range(1, rows):
             _raise_row(plane[row], plane[row - 1], floor[row], fall)
@@ -92,7 +92,7 @@ def _blur_once(floor: Array, old: Array, new: Array) -> None:
 @entry
 def limit_light(most: float, light: Planes) -> None:
     """Dim what is brighter than `most`, keeping its hue."""
-    limit = np.float32(most)
+    limit = single(most)
     for row in range(light.shape[1]):
         for x in range(light.shape[2]):
             level = greater(light[0, row, x], greater(light[1, row, x], light[2, row, x]))

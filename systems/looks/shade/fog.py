@@ -7,18 +7,18 @@ import numpy as np
 from footfall.components.fields import FogCell
 from footfall.components.records import Array, Flags, Floats, Ints, Points
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.looks.shade import ONE, ZERO, Bytes, Plane, Planes
+from footfall.systems.looks.shade import ONE, ZERO, Bytes, Plane, Planes, single
 from footfall.systems.spatial.cell_grid import CellGrid, column_of, row_of
 from footfall.systems.spatial.vectors import clamped, greater, length
 
 TAPS = 4  # cells along each axis, that a texel is made of
 _NOW, _EVER, _COVERED = int(FogCell.NOW), int(FogCell.EVER), int(FogCell.COVERED)
 # Nobody sees the middle of a wall, so such a cell has little say against the ground beside it.
-_WEIGHT_OF_COVERED = np.float32(0.08)
+_WEIGHT_OF_COVERED = single(0.08)
 # The shares of the cells round a point that are seen, where the fog is whole and where it is gone.
 # So the centre of an unseen cell is dark, and that of a seen one clear, beside a straight edge.
-_THICK, _THIN = np.float32(0.3), np.float32(0.84)
-_THREE = np.float32(3)
+_THICK, _THIN = single(0.3), single(0.84)
+_THREE = single(3)
 _RIM = 0.99  # radii; the points of a body that may show it are this far out
 
 
@@ -40,7 +40,7 @@ def spline_taps(places: Array) -> Taps:
 @entry
 def weigh_cells(before: Bytes, after: Bytes, share: float, sums: Planes) -> None:
     """Write each cell's weight times seen now, times ever seen, and alone, `share` of the way."""
-    new, old = np.float32(share), np.float32(1.0 - share)
+    new, old = single(share), single(1.0 - share)
     for row in range(len(after)):
         for x in range(after.shape[1]):
             was, cell = before[row, x], after[row, x]
@@ -52,7 +52,7 @@ def weigh_cells(before: Bytes, after: Bytes, share: float, sums: Planes) -> None
 
 @inline
 def _if_set(cell: int, flag: int, value: float) -> float:
-    return value if cell & flag else ZERO  # type: ignore[return-value]
+    return value if cell & flag else ZERO
 
 
 @entry
@@ -103,7 +103,7 @@ def clear_discs(centres: Points, radii: Floats, fade: float, seen: Planes) -> No
         left, right = _span(at.real, reach, columns)
         for row in range(*_span(at.imag, reach, rows)):
             for x in range(left, right):
-                level = _eased(np.float32((reach - length(complex(x, row) - at)) / fade))
+                level = _eased(single((reach - length(complex(x, row) - at)) / fade))
                 seen[0, row, x] = greater(seen[0, row, x], level)
                 seen[1, row, x] = greater(seen[1, row, x], level)
 

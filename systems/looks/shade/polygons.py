@@ -10,7 +10,7 @@ import numpy as np
 
 from footfall.components.records import POINT, Array, Ints, Points, record
 from footfall.systems.jit.compiled import entry, inline, kernel
-from footfall.systems.looks.shade import ONE, ZERO, Plane, Planes
+from footfall.systems.looks.shade import ONE, ZERO, Plane, Planes, single
 from footfall.systems.spatial.vectors import clamped, greater, lesser
 
 LAMP = record(at=POINT, range=np.float64, red=np.float32, green=np.float32, blue=np.float32)
@@ -53,12 +53,12 @@ def add_lamps(
         if first < last:  # which closes a gap of a rounding error
             _add_edge(blank, window, fans[last - 1], fans[first + 1])
         scale = 1.0 / lamp.range
-        start, step = np.float32((0.5 - lamp.at.real) * scale), np.float32(scale)
+        start, step = single((0.5 - lamp.at.real) * scale), single(scale)
         for row in range(window.bottom, window.top):
-            most, cover = np.float32(1.0 - ((row + 0.5 - lamp.at.imag) * scale) ** 2), ZERO
+            most, cover = single(1.0 - ((row + 0.5 - lamp.at.imag) * scale) ** 2), ZERO
             for column in range(window.left, window.right):
                 cover, blank[row, column] = cover + blank[row, column], ZERO
-                across = start + np.float32(column) * step
+                across = start + single(column) * step
                 level = cover * greater(most - across * across, ZERO)
                 light[0, row, column] += level * lamp.red
                 light[1, row, column] += level * lamp.green

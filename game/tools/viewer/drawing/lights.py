@@ -54,4 +54,7 @@ def light_over(texels: Texels, frame: Frame, blockers: Blockers) -> Array:
 
 
 def _colours_of(lights: Array) -> Array:
-    return np.tile(palette.LAMPLIGHT[:3], (len(lights), 1))
+    """Each is made as bright as its hue can be, since the simulation counts all lights alike."""
+    own = (lights["rgb"][:, None] >> np.array([16, 8, 0])) & 255
+    most = own.max(axis=1, keepdims=True)
+    return np.where(most > 0, own / np.maximum(most, 1), palette.LAMPLIGHT[:3])

@@ -20,9 +20,9 @@ def faded(colour: Colour, alpha: float) -> Colour:
 SKY, ORANGE, GREEN, YELLOW = (_rgb(0x56B4E9), _rgb(0xE69F00), _rgb(0x1FBF92), _rgb(0xF0E442))
 BLUE, VERMILION, PINK = _rgb(0x2F86C8), _rgb(0xF06A1E), _rgb(0xCC79A7)
 
-BACKDROP, FLOOR = _rgb(0x0E1116), _rgb(0x1C222C)
-FOG, LAMPLIGHT = _rgb(0x030407), _rgb(0xFFE2B4)
-WALL, WALL_EDGE = _rgb(0x3E4858), _rgb(0x6B788D)
+BACKDROP, FLOOR = _rgb(0x0E1116), _rgb(0x1D2430)
+FOG, LAMPLIGHT = _rgb(0x030407), _rgb(0xFFDCA6)
+WALL, WALL_EDGE = _rgb(0x4A566B), _rgb(0x8494AE)
 CRATE, THING, SHOT = _rgb(0x8A6A34), _rgb(0xD9C79A), _rgb(0xFFF4C8)
 TEXT, DIM_TEXT, PANEL = _rgb(0xE8ECF2), _rgb(0x9AA5B5), faded(_rgb(0x0A0C10), 0.86)
 AREAS = np.array([SKY, ORANGE, GREEN, PINK, YELLOW, BLUE, VERMILION])

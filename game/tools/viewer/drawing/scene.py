@@ -49,7 +49,8 @@ class Scene:
         """None if there is neither fog nor darkness."""
         if not (self.fog or self.is_dark):
             return None
-        return Shade(self.painter, self.whole, self.blockers, self.fog, self.is_dark)
+        view = {"is_dark": self.is_dark, "is_game": self.is_game}
+        return Shade(self.painter, self.whole, self.blockers, self.fog, **view)
 
     def reveals(self, points: Array) -> Array:
         """A mask of the points that neither fog nor a game's darkness hides, for labels and marks.

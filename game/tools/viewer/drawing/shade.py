@@ -1,6 +1,7 @@
 """Darkens a picture by its fog and its light, with one small texture and one pass over it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from pyglet import gl
@@ -20,10 +21,11 @@ from footfall.systems.looks.shade.polygons import fill_outlines
 _ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
 _DARKEST = 0.3  # likewise what has no light, in the viewer, so that it can still be made out
 _NIGHT = np.array([1.14, 1.04, 0.86])  # powers of the ambient light in a game, which turn it blue
-_GLOW, _GLOW_OVER_ART = 0.24, 0.07  # of a light's colour, that even black takes on
+_GLOW, _GLOW_OVER_ART = 0.2, 0.07  # of a light's colour, that even black takes on
+_TOE = 0.6  # the level under which a game's light eases out
 _PENUMBRA, _MOST_BLURS = 0.11, 4  # m, the standard deviation of a shadow's edge; and rounds
 # In a wall, light falls by a factor of e in the first of these, and by 1 in the second.
-_WALL_FALL, _WALL_DEPTH = 2.0, 1.9  # m
+_WALL_FALL, _WALL_DEPTH = 4.0, 1.7  # m
 
 
 class _ShadeTexture:
@@ -36,9 +38,17 @@ class Shade:
     """The light and the fog over one picture. With `is_dark` false, it is as if by day."""
 
     def __init__(
-        self, painter: Painter, frame: Frame, blockers: Blockers, fog: FogView | None, is_dark: bool
+        self,
+        painter: Painter,
+        frame: Frame,
+        blockers: Blockers,
+        fog: FogView | None,
+        *,
+        is_dark: bool,
+        is_game: bool,
     ) -> None:
-        self._painter, self._ambient = painter, frame[AMBIENT][0] if is_dark else 1.0
+        self._painter, self._is_game = painter, is_game
+        self._ambient = frame[AMBIENT][0] if is_dark else 1.0
         self._texels = texels = Texels.over(painter.camera)
         (self._floor,) = texels.planes(1)
         fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
@@ -59,22 +69,15 @@ class Shade:
         x, y = spots.real[is_in].astype(np.int64), spots.imag[is_in].astype(np.int64)
         levels = np.full(len(points), self._ambient)
         levels[is_in] += self._light[:, y, x].max(axis=0)
-        return levels
+        return levels.clip(max=1)
 
-    def draw(self, is_game: bool, has_art: bool) -> None:
+    def draw(self, has_art: bool) -> None:
         """Shade all that has been drawn so far."""
-        texels, ambient = np.empty(self._texels.shape, "<i4"), self._ambient
+        texels = np.empty(self._texels.shape, "<i4")
         filters.pack(self._light, self._clarity, texels)
         self.bind()
         upload(gl.GL_TEXTURE_2D, texels[..., None].view(np.uint8), gl.GL_LINEAR, gl.GL_LINEAR)
-        unlit = ambient**_NIGHT if is_game else np.full(3, _DARKEST + (1 - _DARKEST) * ambient)
-        style = {
-            "unlit": tuple(unlit),
-            "gain": 1.0 if is_game else 1 - _DARKEST,
-            "toe": 0.5 * (1 - ambient) * is_game + 1e-6,
-            "glow": _GLOW_OVER_ART if has_art else _GLOW,
-            "fog": palette.FOG[:3],
-        }
+        style = self._style(_GLOW_OVER_ART if has_art else _GLOW)
         with blending(gl.GL_ONE, gl.GL_SRC1_COLOR):
             self._painter.draw(shaders.SHADE, self.corners[None], QUADS, **style)
 
@@ -89,9 +92,19 @@ class Shade:
         corners = self._painter.to_pixels([complex(*box[:2]), complex(*box[2:])])
         return corners.astype(np.float32).ravel()
 
+    def _style(self, glow: float) -> dict[str, Any]:
+        """The viewer is as bright as `sim.light_at` says. A game's lights fall off all the way."""
+        ambient = self._ambient
+        if self._is_game:
+            unlit, gain, toe = ambient**_NIGHT, 1 - ambient, _TOE
+        else:
+            unlit, gain, toe = np.full(3, _DARKEST + (1 - _DARKEST) * ambient), 1 - _DARKEST, 1e-6
+        fog, glow = tuple(unlit * palette.FOG[:3]), glow * math.sqrt(gain)
+        return {"unlit": tuple(unlit), "gain": gain, "toe": toe, "glow": glow, "fog": fog}
+
     def _soften_light(self, now: Array) -> None:
         filters.keep_seen(self._floor, now, self._light)  # or a lantern would show through fog
-        filters.limit_light(1 - self._ambient, self._light)
+        filters.limit_light(1.0 if self._is_game else 1 - self._ambient, self._light)
         self._spread_into_walls(self._light)
         rounds = round((_PENUMBRA / self._texels.size) ** 2 / filters.BLUR_VARIANCE)
         (spare,) = self._texels.planes(1)
