@@ -1,5 +1,7 @@
 """Pictures of things, fields, fog and light: live, from recordings, and in a window."""
 
+import itertools
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -107,10 +109,9 @@ def test_the_picture_is_as_bright_as_light_at_says(ambient):
     points = points[np.abs(colours_at(sim, points) - FLOOR).max(axis=1) < 2]
     sim.ambient = ambient
     levels = sim.light_at(points)
-    around = [
-        sim.light_at(points + 0.2 * np.array(it)) for it in ((1, 0), (0, 1), (-1, 0), (0, -1))
-    ]
-    is_even = np.abs(around - levels).max(axis=0) < 0.1  # so it is at no shadow's edge
+    steps = itertools.product((-0.3, -0.15, 0, 0.15, 0.3), repeat=2)
+    around = [sim.light_at(points + it) for it in steps]
+    is_even = np.abs(around - levels).max(axis=0) < 0.1  # so it is at no shadow's soft edge
     found, levels = colours_at(sim, points).sum(axis=1)[is_even], levels[is_even]
     slope, offset = np.polyfit(levels, found, 1)
     assert (len(levels) > 1000, slope > 100, found.min() < 0.7 * FLOOR.sum()) == (True,) * 3
