@@ -32,6 +32,7 @@ class ActionKind(IntEnum):
     WANDER = 6
     USE = 7  # its service steps it
     HIDE = 8
+    ASK = 9  # the player's choice wakes its script
 
 
 class Trigger(IntEnum):

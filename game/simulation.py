@@ -15,7 +15,7 @@ from footfall.components.errors import FootfallError, any_bool, brief, number, p
 from footfall.components.interrupts import call_user_code
 from footfall.game.commands import Commands
 from footfall.game.files import as_path
-from footfall.game.handles import events, file_codecs
+from footfall.game.handles import events, file_codecs, questions
 from footfall.game.handles.arrays import ColumnQuery
 from footfall.game.handles.entities import read_kinds
 from footfall.game.levels.level import Level
@@ -182,6 +182,16 @@ class Simulation(Commands, Queries):
     def next_event(self, kind: str | type) -> Action:
         """Waits for the next event of a built-in kind or a class of yours, and gives it."""
         return events.next_event(self._world, kind, None)
+
+    @must_be_awaited
+    def ask(
+        self, text: str, options: Iterable[str] = ("Continue",), *, speaker: str | None = None
+    ) -> Action:
+        """Shows the player a question, or a line of speech, and gives the chosen option's index.
+
+        The world goes on meanwhile, and other questions wait their turn. `input.choose` answers it.
+        """
+        return questions.asking(self._world, text, options, speaker)
 
     def on(self, kind: str | type, callback: Callable[[Any], object]) -> Callable[[], None]:
         """Call `callback(event)` for every event of a kind or a class. Returns what stops that."""

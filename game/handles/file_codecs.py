@@ -10,6 +10,7 @@ from footfall.components.actions import Route, Stop
 from footfall.components.errors import FootfallError, require
 from footfall.components.fields import FieldEntity
 from footfall.components.flows import CounterState, FlowEntity, SourceState
+from footfall.components.input import Question
 from footfall.components.level_parts import Link, WallEntity
 from footfall.components.services import ServiceEntity, ServiceState
 from footfall.components.things import THING, ThingEntity
@@ -28,6 +29,7 @@ from footfall.game.handles.fields import Fog, ScalarField, field_of, fog_of
 from footfall.game.handles.flows import Counter, FlowHandle, Sink, Source
 from footfall.game.handles.groups import Group, group_of, live_group
 from footfall.game.handles.moves import Move, Moves, MoveStatus
+from footfall.game.handles.questions import Answered
 from footfall.game.handles.rays import Hit, Hits
 from footfall.game.handles.rooms import Room
 from footfall.game.handles.services import Service, Use
@@ -58,14 +60,14 @@ def register() -> None:
         Event, Events, FlowEntity, GraphKind, Hit, Hits, Memory, MoveStatus, Path, PathStatus
     )
     add_built_in(EventCall, EventCatcher, Route, SavedArrays, ServiceEntity, Stop)
-    add_built_in(FieldEntity, Found, Link, Room, ThingEntity, WallEntity)
+    add_built_in(Answered, FieldEntity, Found, Link, Question, Room, ThingEntity, WallEntity)
     CODE_ENCODERS[Arrays] = lambda codec, it, where: codec.encode(SavedArrays(it), where)
     CODE_ENCODERS[Pathfinder] = _encode_pathfinder
     CODE_DECODERS["pathfinder"] = lambda codec, radius, access, layer: pathfinder_in(
         codec.world, radius, rule_of(codec.decode(access)), int(layer)
     )
     object_image.UNCHANGING += Sees, SeesThing, Hears, Near, At, AtThing
-    object_image.UNCHANGING += Pause, Patrol, Wander, Chase, Follow, Use, Outcome
+    object_image.UNCHANGING += Pause, Patrol, Wander, Chase, Follow, Use, Outcome, Answered
     WITH_OUTCOMES.append(Move)
     value_codec.SAVED_AS |= {Moves: list, CheckedArray: np.ndarray}
     value_codec.ENCODERS |= {

@@ -1,10 +1,21 @@
 """The keyboard and the mouse, as a simulation sees them."""
 
 import string
+from numbers import Integral
 
 from footfall.components.atomic import atomic_members
-from footfall.components.errors import FootfallError, brief
-from footfall.components.input import InputState
+from footfall.components.errors import FootfallError, brief, whole
+from footfall.components.input import (
+    MOST_OPTIONS,
+    ButtonClick,
+    Choice,
+    InputState,
+    Question,
+    Questions,
+    option_for,
+)
+from footfall.components.looks import read_words
+from footfall.components.marks import Marks
 from footfall.game.world import World
 from footfall.systems.arguments import Point, PointLike, as_pair, read_point, unknown
 
@@ -18,6 +29,7 @@ KEYS = (
 )
 # What else a program may claim from the viewer.
 _MOUSE, CLICKS, RIGHT_CLICKS, DRAGS = "mouse", "clicks", "right clicks", "drags"
+DIRECTION = "direction"
 _ALIASES = {" ": "space", "return": "enter", "esc": "escape", "control": "ctrl", "option": "alt"}
 _WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down")}
 
@@ -26,13 +38,14 @@ _WAYS = {1: ("d", "right"), 1j: ("w", "up"), -1: ("a", "left"), -1j: ("s", "down
 class Input:
     """`sim.input`: the player's keys and mouse. Points are in metres.
 
-    Whatever a program reads here is no longer the viewer's. Presses, clicks and drags last for
-    one tick. Keys are letters, digits, or names such as "space", "shift", "left" and "f1".
+    Whatever a program reads here is no longer the viewer's. Presses, clicks, drags and choices
+    last for one tick. Keys are letters, digits, or names such as "space", "left" and "f1".
     """
 
     def __init__(self, world: World) -> None:
         self._world, self._state = world, world.resource(InputState)
         self._claims: set[str] = set()  # for the viewer; they make no difference to the run
+        self._descriptions: dict[str, str] = {}  # likewise
 
     @property
     def direction(self) -> Point:
@@ -79,6 +92,20 @@ class Input:
         start, mouse = self._state.dragged_from, self.mouse
         return None if start is None else (as_pair(start), mouse)
 
+    @property
+    def question(self) -> Question | None:
+        """What `sim.ask` is showing, with its `text`, `options` and `speaker`; or None."""
+        return self._world.resource(Questions).shown
+
+    def describe(self, key: str, does: str) -> None:
+        """Say what a key does, for the window's list of keys. It makes no difference to the run.
+
+        `key` may also be "direction", "clicks", "right clicks" or "drags".
+        """
+        is_key = not (isinstance(key, str) and key in (DIRECTION, CLICKS, RIGHT_CLICKS, DRAGS))
+        name = read_key(key) if is_key else key
+        self._descriptions[name] = read_words(does, "what a key does")
+
     def press(self, key: str) -> None:
         """Put a key down, as a player would. It is held until `release`."""
         name = read_key(key)
@@ -105,6 +132,35 @@ class Input:
         self._add_event("drags", ends)
         move_pointer(self, ends[1], None)
 
+    def choose(self, choice: Choice) -> None:
+        """Click the button with a label, or answer a question with an option's text or index.
+
+        It may be one that the next tick is the first to draw or ask.
+        """
+        if isinstance(choice, Integral) and not isinstance(choice, bool):
+            choice = whole(choice, "an option's index", most=MOST_OPTIONS - 1)
+        elif isinstance(choice, str):
+            choice = read_words(choice, "a choice")
+        elif not isinstance(choice, ButtonClick):
+            problem = "must be a button's label, or an option's text or index"
+            raise FootfallError(f"a choice {problem}, not {brief(choice)}")
+        self._check_is_on_offer(choice)
+        self._add_event("choices", choice)
+
+    def _check_is_on_offer(self, choice: Choice) -> None:
+        """That is known only while a question shows that no earlier choice may yet answer."""
+        question, state = self.question, self._state
+        if question is None or state.now.choices or state.later.choices:
+            return
+        if option_for(question, choice) is not None or isinstance(choice, ButtonClick):
+            return
+        if isinstance(choice, int):
+            last = len(question.options) - 1
+            raise FootfallError(f"{brief(question.text)} has options 0 to {last}, not {choice}")
+        labels = [it.words for it in self._world.resource(Marks).drawn if it.kind == "button"]
+        if choice not in labels and not is_within_tick(self._world):  # when all have been drawn
+            raise unknown("choice", choice, [*question.options, *labels])
+
     def _claim(self, name: str) -> str:
         self._claims.add(name)
         return name
@@ -112,7 +168,7 @@ class Input:
     def _add_event(self, field: str, value: object) -> None:
         """Add to a field of `InputEvents`, for the next tick to begin."""
         self._world.command()
-        when = "later" if self._world.is_ticking or self._world.schedule.has_begun else "now"
+        when = "later" if is_within_tick(self._world) else "now"
         events = getattr(self._state, when)
         setattr(self._state, when, events._replace(**{field: (*getattr(events, field), value)}))
 
@@ -120,6 +176,16 @@ class Input:
 def claims_of(player: Input) -> set[str]:
     """The keys and buttons that a program has read, which the viewer leaves to it."""
     return player._claims
+
+
+def descriptions_of(player: Input) -> dict[str, str]:
+    """What a program has said that its keys do, in the order of saying."""
+    return player._descriptions
+
+
+def is_within_tick(world: World) -> bool:
+    """Whether a tick is running, or has been cut short."""
+    return bool(world.is_ticking or world.schedule.has_begun)
 
 
 def move_pointer(player: Input, at: complex, dragged_from: complex | None) -> None:

@@ -212,13 +212,18 @@ class Interruptible(Waitable):
 
     __slots__ = ()
 
+    def _outcome(self, result: Any) -> Outcome:
+        """What its `until` gives if it ends by itself."""
+        return Outcome(Ending.DONE)
+
     @must_be_awaited
     def until(
         self, condition: ConditionLike | None = None, timeout: float | None = None
     ) -> "Action":
         """The same, but cancelled once `condition` holds or `timeout` seconds have passed.
 
-        Awaiting it gives a result whose `reason` is "done", "condition" or "timeout".
+        Awaiting it gives a result whose `reason` is "done", "condition" or "timeout". That of a
+        question that is done also has its `answer`.
         """
         stop = None if condition is None else as_condition(condition)
         return Until(
@@ -255,8 +260,8 @@ class Until(Action):
     def _poll(self, progress: Progress) -> Any:
         if self.condition is not None and self.condition._test():
             return Outcome(Ending.CONDITION)
-        if self.action._poll(progress) is not PENDING:
-            return Outcome(Ending.DONE)
+        if (result := self.action._poll(progress)) is not PENDING:
+            return self.action._outcome(result)
         if self.timeout is not None and self.timeout._poll(progress) is not PENDING:
             return Outcome(Ending.TIMEOUT)
         if self.condition is not None:

@@ -2,9 +2,9 @@
 
 import io
 import os
+import subprocess
 from collections.abc import Iterable
 from pathlib import Path
-from subprocess import SubprocessError
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -13,6 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from footfall.components.errors import FootfallError
 from footfall.game.outputs import STAMP, is_stamped
+from footfall.game.tools.viewer.sound import SoundTrack
 
 _FFMPEG_VARIABLE = "IMAGEIO_FFMPEG_EXE"
 
@@ -28,8 +29,11 @@ def check_ffmpeg() -> None:
     as_mp4([Image.new("RGB", (64, 64))], 1)
 
 
-def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
-    """An H.264 film. Frames are encoded as they come, so a long one needs little memory."""
+def as_mp4(frames: Iterable[Image.Image], rate: int, track: SoundTrack | None = None) -> bytes:
+    """An H.264 film. Frames are encoded as they come, so a long one needs little memory.
+
+    `track` is read after the last of them, so it can be filled as they are drawn.
+    """
     try:
         import imageio_ffmpeg
     except ImportError:
@@ -39,9 +43,10 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
     stamp = ["-metadata", f"comment={STAMP}"]
     options = {"fps": rate, "quality": 7, "macro_block_size": 2, "output_params": stamp}
     with TemporaryDirectory() as folder:
-        file, writer = Path(folder) / "film.mp4", None
+        file, writer, count = Path(folder) / "film.mp4", None, 0
         try:
             for frame in frames:
+                count += 1
                 size = frame.width // 2 * 2, frame.height // 2 * 2  # as the codec needs
                 try:
                     if writer is None:
@@ -52,14 +57,30 @@ def as_mp4(frames: Iterable[Image.Image], rate: int) -> bytes:
                     raise _ffmpeg_error(error.strerror or "it stopped taking frames") from None
                 except RuntimeError as error:
                     raise _ffmpeg_error(str(error)) from None
-                except (LookupError, ValueError, SubprocessError):  # from reading its encoders
+                except (
+                    LookupError,
+                    ValueError,
+                    subprocess.SubprocessError,
+                ):  # from reading its encoders
                     raise _ffmpeg_error("that program is not ffmpeg") from None
         finally:
             if writer is not None:
                 writer.close()
         if not is_stamped(file):  # ffmpeg writes the metadata last
             raise _ffmpeg_error("it did not finish the film")
+        if track:
+            file = _with_sound(imageio_ffmpeg.get_ffmpeg_exe(), file, track.as_wav(count / rate))
         return file.read_bytes()
+
+
+def _with_sound(ffmpeg: str, film: Path, sound: bytes) -> Path:
+    """A new file beside a film, with its pictures and its metadata as they are."""
+    whole = film.with_stem("with-sound")
+    inputs = ["-i", str(film), "-f", "wav", "-i", "pipe:"]
+    command = [ffmpeg, "-v", "error", *inputs, "-c:v", "copy", "-c:a", "aac", str(whole)]
+    if subprocess.run(command, input=sound, capture_output=True).returncode:
+        raise _ffmpeg_error("it could not add the sound")
+    return whole
 
 
 def _ffmpeg_error(why: str) -> FootfallError:

@@ -18,10 +18,24 @@ from pyglet.graphics.shader import Shader, ShaderProgram
 from shapely.geometry.base import BaseGeometry
 
 from footfall.components.records import POINT, Array, as_pairs, as_points
-from footfall.game.tools.viewer.drawing import palette, shaders
+from footfall.game.tools.viewer.drawing import hud_shaders, palette, shaders
 from footfall.game.tools.viewer.drawing.camera import Camera
+from footfall.game.tools.viewer.drawing.labels import (
+    NO_BOXES,
+    Label,
+    LabelLayout,
+    Rank,
+    kept_inside,
+)
 from footfall.game.tools.viewer.drawing.palette import Colour
-from footfall.game.tools.viewer.drawing.text import Row, render_text
+from footfall.game.tools.viewer.drawing.text import (
+    TEXT_SIZE,
+    Font,
+    Row,
+    packed,
+    render_text,
+    whole_pixels,
+)
 from footfall.game.tools.viewer.drawing.textures import upload
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.spatial.cell_grid import Box
@@ -39,6 +53,7 @@ LEAST_RADIUS, _LEAST_DIAMOND = 1.5, 2.0
 _LARGEST_TINY_DOT = 2
 _MOST_ATTRIBUTES = 4
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
+_REACH = 200  # pixels beyond the picture, from where a label may still reach into it
 
 
 class Figure:
@@ -81,6 +96,11 @@ class Painter:
 
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
+        self.scale = 1.0  # of the viewer's own text
+        self.pointer: tuple[float, float] | None = None  # the pixel where buttons light up
+        self.is_pressing = False  # the mouse's button, there
+        self._labels: list[Label] = []  # that wait to be drawn
+        self._labelled = NO_BOXES  # where others have been, in this picture
         self._program_of = cache(_compile)
         self._program_of(shaders.FLAT)  # so that a driver that cannot compile them fails here
         self._layout, self._buffer, self._texture = gl.GLuint(), gl.GLuint(), gl.GLuint()
@@ -101,6 +121,7 @@ class Painter:
         return self._resources[kind]  # type: ignore[no-any-return]
 
     def clear(self) -> None:
+        self._labels, self._labelled = [], NO_BOXES
         gl.glClearColor(*palette.BACKDROP)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
@@ -211,7 +232,8 @@ class Painter:
         gl.glDisable(gl.GL_SCISSOR_TEST)
 
     def panel(self, box: Box, colour: Colour = palette.PANEL) -> None:
-        """Paint a rectangle that is given in pixels."""
+        """Paint a rectangle that is given in pixels, over any labels."""
+        self.draw_labels()
         with self.in_pixels():
             self.rectangle(box, colour)
 
@@ -222,6 +244,37 @@ class Painter:
         upload(gl.GL_TEXTURE_2D, pixels, sampling, sampling)
         self.draw_bound_texture(box)
 
+    def boxes(
+        self,
+        boxes: Array | Sequence[Box],
+        fills: Colours,
+        rims: Colours,
+        *,
+        radius: Array | float = 0.0,
+        rim: Array | float = 0.0,
+        filled: Array | float = 1.0,
+    ) -> None:
+        """Paint rounded boxes, given in pixels. Each is `filled` so far from its left."""
+        data = np.zeros((len(boxes), 16), np.float32)
+        data[:, :4] = np.subtract(boxes, (self.camera.width / 2, self.camera.height / 2) * 2)
+        data[:, 4:8], data[:, 8:12] = fills, rims
+        data[:, 12], data[:, 13], data[:, 14] = radius, rim, filled
+        self.draw(hud_shaders.BOX, data)
+
+    def paste(self, pieces: Sequence[tuple[Array, complex]]) -> None:
+        """Draw RGBA bytes at their own size, each with its bottom left corner at a pixel."""
+        middle = complex(self.camera.width, self.camera.height) / 2
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
+        for sheet, data in packed(pieces):
+            upload(gl.GL_TEXTURE_2D, sheet, gl.GL_NEAREST)
+            data[:, :2] -= middle.real, middle.imag
+            self.draw(hud_shaders.PIECES, data)
+
+    @property
+    def font(self) -> Font:
+        """That of the viewer's own text, at its `scale`."""
+        return Font(round(TEXT_SIZE * self.scale))
+
     def text(
         self,
         rows: Sequence[Row],
@@ -231,16 +284,17 @@ class Painter:
         colour: Colour = palette.TEXT,
         panel: bool = False,
         width: float | None = None,
+        font: Font | None = None,
     ) -> Box:
         """Lines of text at a pixel. `anchor` is which part of them goes there: (1, 1) is the top
         right. They are wrapped to `width`, or else to the screen. Returns the pixels covered."""
-        pad, room = _PADDING * panel, (width or self.camera.width - 2 * _MARGIN)
-        pixels = render_text(rows, colour, int(room) - 2 * pad)
+        pad, room = round(_PADDING * self.scale) * panel, width or self.camera.width - 2 * _MARGIN
+        pixels = render_text(rows, colour, int(room) - 2 * pad, font or self.font)
         width, height = pixels.shape[1] + 2 * pad, pixels.shape[0] + 2 * pad
         left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
         if panel:
             self.panel((left, bottom, left + width, bottom + height))
-        self._paste(pixels, left + pad, bottom + pad)
+        self.paste([(pixels, complex(left + pad, bottom + pad))])
         return left, bottom, left + width, bottom + height
 
     def top_panel(self, rows: Sequence[Row], across: float) -> None:
@@ -249,20 +303,42 @@ class Painter:
         self.text(rows, x, self.camera.height - _MARGIN, (across, 1), panel=True)
 
     def label(
-        self, text: str, at: complex, colour: Colour, anchor: tuple[float, float], rise: float = 0
+        self,
+        text: str,
+        at: complex,
+        colour: Colour,
+        anchor: tuple[float, float],
+        rise: float = 0,
+        rank: Rank = Rank.ENTITY,
+        *,
+        font: Font | None = None,
+        panel: bool = False,
     ) -> None:
-        """Text at a point of the world, if that is in view, kept clear of the picture's edges."""
-        (x, y), camera = self.camera.to_screen(at), self.camera
-        if text.strip() and 0 <= x <= camera.width and 0 <= y <= camera.height:
-            pixels = render_text(text.splitlines(), colour, camera.width)
-            height, width = pixels.shape[:2]
-            left = round(min(max(x - anchor[0] * width, 0), camera.width - width))
-            bottom = round(min(max(y + rise - anchor[1] * height, 0), camera.height - height))
-            self._paste(pixels, left, bottom)
+        """Add text at a point of the world to those that `draw_labels` will find places for."""
+        spot, camera = complex(*self.camera.to_screen(at)), self.camera
+        beyond = max(-spot.real, -spot.imag, spot.real - camera.width, spot.imag - camera.height)
+        if text.strip() and beyond <= _REACH:
+            pixels = render_text(text.splitlines(), colour, camera.width, font or self.font, 0.5)
+            pad = round(_PADDING * self.scale / 2) * panel
+            height, width = (side + 2 * pad for side in pixels.shape[:2])
+            corner = spot + complex(-anchor[0] * width, rise - anchor[1] * height)
+            self._labels.append(Label(text, at, rank, pixels, corner, pad))
 
-    def _paste(self, pixels: Array, left: int, bottom: int) -> None:
-        with self.in_pixels():
-            self.image(pixels, (left, bottom, left + pixels.shape[1], bottom + pixels.shape[0]))
+    def draw_labels(
+        self, layout: LabelLayout | None = None, bars: Array = NO_BOXES, stay_inside: bool = True
+    ) -> None:
+        """Draw the labels that wait. With `stay_inside`, none is cut off by the picture's edge."""
+        labels, self._labels, camera = self._labels, [], self.camera
+        if not labels:
+            return
+        if stay_inside:
+            labels = kept_inside(labels, camera)
+        placed = (layout or LabelLayout()).place(labels, camera.height, self._labelled, bars)
+        boxes = whole_pixels(np.reshape([label.box for label in placed], (-1, 4)))
+        self._labelled = np.r_[self._labelled, boxes]
+        has_panel = [label.padding > 0 for label in placed]
+        self.boxes(boxes[has_panel], palette.PANEL, palette.PANEL, radius=4)
+        self.paste([(it.pixels, it.corner + it.padding * (1 + 1j)) for it in placed])
 
     def draw_bound_texture(self, box: Box) -> None:
         corners = self.to_pixels([complex(*box[:2]), complex(*box[2:])])

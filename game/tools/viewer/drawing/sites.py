@@ -10,6 +10,7 @@ from footfall.components.records import as_points
 from footfall.components.services import SERVICE_LABELS, ServiceLabel
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.labels import Rank
 from footfall.game.tools.viewer.drawing.painter import Painter, figure_of_wkt
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.systems.flows.sites import AREA, LINES, site_of
@@ -18,7 +19,7 @@ _COLOURS = {"source": palette.BLUE, "sink": palette.VERMILION, "counter": palett
 _WORDS = {"source": "in", "sink": "out", "counter": "across"}
 _SERVICE, _PLACE_RADIUS = palette.ORANGE, 0.42  # m, so that it shows round a body
 _MOST_FLOW_LABELS = 30
-_LABEL_MARGIN = 60  # pixels from the side of the picture, within which a label shifts inwards
+_LABEL_GAP = 8  # pixels
 
 
 def draw_sites(painter: Painter, frame: Frame) -> None:
@@ -74,9 +75,7 @@ def _draw_service_counts(painter: Painter, services: Sequence[ServiceLabel]) -> 
 
 
 def _draw_count(painter: Painter, text: str, site: str, rise: float = 0.0) -> None:
-    """Write a text `rise` metres above a site, shifted to stay in the picture."""
-    camera, (left, _, right, top) = painter.camera, site_of(site).bounds
-    x, y = camera.to_screen(complex((left + right) / 2, top + rise))
-    across = min(x / _LABEL_MARGIN, 1) - min((camera.width - x) / _LABEL_MARGIN, 1)
-    anchor = (1 + max(-1, min(across, 1))) / 2, float(y > camera.height - _LABEL_MARGIN)
-    painter.text(text.split("\n"), x, y + 8 - 16 * anchor[1], anchor, panel=True)
+    """Write a text `rise` metres above a site."""
+    left, _, right, top = site_of(site).bounds
+    at, lift = complex((left + right) / 2, top), rise * painter.camera.zoom + _LABEL_GAP
+    painter.label(text, at, palette.TEXT, (0.5, 0), lift, Rank.COUNT, panel=True)
