@@ -1,15 +1,15 @@
 """Turns a fog's square cells into shapes with soft, round edges, and finds whom it shows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from footfall.components.fields import FogCell
 from footfall.components.records import Array, Flags, Floats, Ints, Points
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.looks.shade import ONE, ZERO, Bytes, Plane, Planes, single
 from footfall.systems.spatial.cell_grid import CellGrid, column_of, row_of
-from footfall.systems.spatial.vectors import clamped, greater, length
+from footfall.systems.spatial.vectors import clamped, greater, lesser, pick
 
 TAPS = 4  # cells along each axis, that a texel is made of
 _NOW, _EVER, _COVERED = int(FogCell.NOW), int(FogCell.EVER), int(FogCell.COVERED)
@@ -19,6 +19,7 @@ _WEIGHT_OF_COVERED = single(0.08)
 # So the centre of an unseen cell is dark, and that of a seen one clear, beside a straight edge.
 _THICK, _THIN = single(0.3), single(0.84)
 _THREE = single(3)
+_Weights: TypeAlias = tuple[float, float, float, float]
 _RIM = 0.99  # radii; the points of a body that may show it are this far out
 
 
@@ -42,17 +43,13 @@ def weigh_cells(before: Bytes, after: Bytes, share: float, sums: Planes) -> None
     """Write each cell's weight times seen now, times ever seen, and alone, `share` of the way."""
     new, old = single(share), single(1.0 - share)
     for row in range(len(after)):
-        for x in range(after.shape[1]):
-            was, cell = before[row, x], after[row, x]
-            weight = _WEIGHT_OF_COVERED if cell & _COVERED else ONE
-            sums[0, row, x] = weight * (_if_set(was, _NOW, old) + _if_set(cell, _NOW, new))
-            sums[1, row, x] = weight * (_if_set(was, _EVER, old) + _if_set(cell, _EVER, new))
-            sums[2, row, x] = weight
-
-
-@inline
-def _if_set(cell: int, flag: int, value: float) -> float:
-    return value if cell & flag else ZERO
+        now, ever, weights = sums[0, row], sums[1, row], sums[2, row]
+        for x in range(len(weights)):
+            weights[x] = pick(after[row, x] & _COVERED != 0, _WEIGHT_OF_COVERED, ONE)
+        for cells, flag in ((now, _NOW), (ever, _EVER)):
+            for x in range(len(weights)):
+                was, has = before[row, x] & flag != 0, after[row, x] & flag != 0
+                cells[x] = weights[x] * (pick(was, old, ZERO) + pick(has, new, ZERO))
 
 
 @entry
@@ -61,31 +58,40 @@ def resample(sums: Planes, across: Taps, up: Taps, spare: Planes, seen: Planes) 
 
     `spare` has a row for each row of cells, and a column for each of texels.
     """
-    for channel in range(3):
-        for row in range(sums.shape[1]):
-            _resample_row(sums[channel, row], across, spare[channel, row])
+    for row in range(sums.shape[1]):
+        for x in range(spare.shape[2]):
+            first, weights = across.firsts[x], _weights_at(across, x)
+            now = _mix_along(sums[0, row], first, weights)
+            ever = _mix_along(sums[1, row], first, weights)
+            spare[2, row, x] = _mix_along(sums[2, row], first, weights)
+            spare[0, row, x], spare[1, row, x] = now, ever
     for channel in range(2):
+        values, totals = spare[channel], spare[2]
         for row in range(seen.shape[1]):
-            first, weights = up.firsts[row], up.weights[row]
-            each = weights[0], weights[1], weights[2], weights[3]
-            for x in range(seen.shape[2]):
-                share = _mix(spare[channel], first, x, each) / _mix(spare[2], first, x, each)
-                seen[channel, row, x] = _eased((share - _THICK) * (ONE / (_THIN - _THICK)))
-
-
-@kernel
-def _resample_row(cells: Array, taps: Taps, texels: Array) -> None:
-    for x in range(len(texels)):
-        first, total = taps.firsts[x], ZERO
-        for tap in range(TAPS):
-            total += cells[first + tap] * taps.weights[x, tap]
-        texels[x] = total
+            first, weights, out = up.firsts[row], _weights_at(up, row), seen[channel, row]
+            for x in range(len(out)):
+                share = _mix_up(values, first, x, weights) / _mix_up(totals, first, x, weights)
+                out[x] = _eased((share - _THICK) * (ONE / (_THIN - _THICK)))
 
 
 @inline
-def _mix(plane: Array, row: int, x: int, weights: tuple[float, float, float, float]) -> float:
-    low = plane[row, x] * weights[0] + plane[row + 1, x] * weights[1]
-    return low + plane[row + 2, x] * weights[2] + plane[row + 3, x] * weights[3]  # type: ignore[no-any-return]
+def _weights_at(taps: Taps, index: int) -> _Weights:
+    weights = taps.weights[index]
+    return weights[0], weights[1], weights[2], weights[3]
+
+
+@inline
+def _mix_along(row: Array, x: int, weights: _Weights) -> float:
+    low: float = row[x] * weights[0] + row[x + 1] * weights[1]
+    high: float = row[x + 2] * weights[2] + row[x + 3] * weights[3]
+    return low + high
+
+
+@inline
+def _mix_up(plane: Array, row: int, x: int, weights: _Weights) -> float:
+    low: float = plane[row, x] * weights[0] + plane[row + 1, x] * weights[1]
+    high: float = plane[row + 2, x] * weights[2] + plane[row + 3, x] * weights[3]
+    return low + high
 
 
 @inline
@@ -95,17 +101,17 @@ def _eased(value: float) -> float:
 
 
 @entry
-def clear_discs(centres: Points, radii: Floats, fade: float, seen: Planes) -> None:
+def clear_discs(centres: Points, radii: Floats, fade: float, now: Plane) -> None:
     """Make discs seen, with an edge that is `fade` wide beyond their radii."""
-    rows, columns = seen.shape[1:]
+    rows, columns = now.shape
     for index in range(len(centres)):
         at, reach = centres[index] - complex(0.5, 0.5), radii[index] + fade
-        left, right = _span(at.real, reach, columns)
+        (left, right), scale = _span(at.real, reach, columns), 1.0 / (fade * (reach + radii[index]))
         for row in range(*_span(at.imag, reach, rows)):
+            most = reach * reach - (row - at.imag) ** 2
             for x in range(left, right):
-                level = _eased(single((reach - length(complex(x, row) - at)) / fade))
-                seen[0, row, x] = greater(seen[0, row, x], level)
-                seen[1, row, x] = greater(seen[1, row, x], level)
+                level = lesser(single((most - (x - at.real) ** 2) * scale), ONE)
+                now[row, x] = greater(now[row, x], level * abs(level))
 
 
 @inline

@@ -62,7 +62,7 @@ class FogView:
         resample(sums, across, up, np.empty((3, len(ys), columns), np.float32), seen)
         own = np.flatnonzero(self._own(frame))
         radii = _drawn_radii(frame)[own] / texels.size
-        clear_discs(texels.of(frame.agents.at[own]), radii + 1, _HALO / texels.size, seen)
+        clear_discs(texels.of(frame.agents.at[own]), radii + 1, _HALO / texels.size, seen[0])
         return seen
 
     def _own(self, frame: Frame) -> Array:

@@ -15,14 +15,16 @@ from footfall.game.tools.viewer.drawing.lights import Blockers, light_over
 from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
 from footfall.game.tools.viewer.drawing.texels import Texels
 from footfall.game.tools.viewer.drawing.textures import upload
-from footfall.systems.looks.shade import filters
+from footfall.systems.looks.shade import filters, packing
 from footfall.systems.looks.shade.polygons import fill_outlines
 
 _ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
 _DARKEST = 0.3  # likewise what has no light, in the viewer, so that it can still be made out
 _NIGHT = np.array([1.14, 1.04, 0.86])  # powers of the ambient light in a game, which turn it blue
 _GLOW, _GLOW_OVER_ART = 0.2, 0.07  # of a light's colour, that even black takes on
+_WARMTH = np.array([1.0, 0.88, 0.66])  # of that, by channel, against a floor that is blue
 _TOE = 0.6  # the level under which a game's light eases out
+_CLEAR = -1 << 24  # a texel with neither light nor fog
 _PENUMBRA, _MOST_BLURS = 0.11, 4  # m, the standard deviation of a shadow's edge; and rounds
 # In a wall, light falls by a factor of e in the first of these, and by 1 in the second.
 _WALL_FALL, _WALL_DEPTH = 4.0, 1.7  # m
@@ -54,7 +56,7 @@ class Shade:
         fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
         if fog:
             now, ever = fog.seen_over(texels, frame)
-            self._clarity = _ONCE_SEEN * ever + (1 - _ONCE_SEEN) * now
+            self._clarity = now + _ONCE_SEEN * np.maximum(ever - now, 0)
             self._spread_into_walls(self._clarity[None])
         else:
             now = self._clarity = np.ones(texels.shape, np.float32)
@@ -73,38 +75,53 @@ class Shade:
 
     def draw(self, has_art: bool) -> None:
         """Shade all that has been drawn so far."""
-        texels = np.empty(self._texels.shape, "<i4")
-        filters.pack(self._light, self._clarity, texels)
+        painter, texels = self._painter, np.empty(self._texels.shape, "<i4")
+        packing.pack(self._light, self._clarity, _TOE * self._is_game, texels)
         self.bind()
         upload(gl.GL_TEXTURE_2D, texels[..., None].view(np.uint8), gl.GL_LINEAR, gl.GL_LINEAR)
-        style = self._style(_GLOW_OVER_ART if has_art else _GLOW)
+        runs = np.empty(
+            (math.prod(side // packing.BLOCK + 1 for side in texels.shape), 5), np.int64
+        )
+        runs = runs[: packing.find_runs(texels, runs)]
+        if self._ambient == 1:
+            runs = runs[runs[:, 4] != _CLEAR]
+        bytes_ = runs[:, 4:].astype("<i4").view(np.uint8)
+        data = np.hstack([self._in_pixels(runs[:, :4]), bytes_ / 255], dtype=np.float32)
+        is_even, style = runs[:, 4] != packing.UNEVEN, self._style(has_art)
+        # Without a GPU, reading the texture takes two thirds of the time.
         with blending(gl.GL_ONE, gl.GL_SRC1_COLOR):
-            self._painter.draw(shaders.SHADE, self.corners[None], QUADS, **style)
+            painter.draw(shaders.EVEN_SHADE, data[is_even], QUADS, **style)
+            painter.draw(shaders.SHADE, data[~is_even], QUADS, shaded=self.corners, **style)
 
     def bind(self) -> None:
         """Bind the texture that `draw` fills, whose alpha is how clear of fog each texel is."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._painter.resource(_ShadeTexture).name)
 
     @property
-    def corners(self) -> Array:
+    def corners(self) -> tuple[float, ...]:
         """The box that the texture fills, in pixels from the middle of the screen."""
         box = self._texels.box
-        corners = self._painter.to_pixels([complex(*box[:2]), complex(*box[2:])])
-        return corners.astype(np.float32).ravel()
+        return tuple(self._painter.to_pixels([complex(*box[:2]), complex(*box[2:])]).ravel())
 
-    def _style(self, glow: float) -> dict[str, Any]:
+    def _in_pixels(self, boxes: Array) -> Array:
+        """Boxes of texels, likewise. They meet between pixels, so that none is shaded twice."""
+        camera = self._painter.camera
+        half, low = np.tile([camera.width / 2, camera.height / 2], 2), self.corners[:2] * 2
+        return np.asarray(np.rint(boxes * (self._texels.size * camera.zoom) + low + half) - half)
+
+    def _style(self, has_art: bool) -> dict[str, Any]:
         """The viewer is as bright as `sim.light_at` says. A game's lights fall off all the way."""
-        ambient = self._ambient
         if self._is_game:
-            unlit, gain, toe = ambient**_NIGHT, 1 - ambient, _TOE
+            unlit, gain = self._ambient**_NIGHT, 1 - self._ambient
         else:
-            unlit, gain, toe = np.full(3, _DARKEST + (1 - _DARKEST) * ambient), 1 - _DARKEST, 1e-6
-        fog, glow = tuple(unlit * palette.FOG[:3]), glow * math.sqrt(gain)
-        return {"unlit": tuple(unlit), "gain": gain, "toe": toe, "glow": glow, "fog": fog}
+            unlit, gain = np.full(3, _DARKEST + (1 - _DARKEST) * self._ambient), 1 - _DARKEST
+        glow = (_GLOW_OVER_ART if has_art else _GLOW) * math.sqrt(gain) * _WARMTH
+        style = {"unlit": unlit, "gain": gain - glow, "glow": glow, "fog": unlit * palette.FOG[:3]}
+        return {name: tuple(value) for name, value in style.items()}
 
     def _soften_light(self, now: Array) -> None:
-        filters.keep_seen(self._floor, now, self._light)  # or a lantern would show through fog
-        filters.limit_light(1.0 if self._is_game else 1 - self._ambient, self._light)
+        """Only what is seen `now` is lit, or a lantern would show through fog."""
+        filters.expose(self._floor, now, 1.0 if self._is_game else 1 - self._ambient, self._light)
         self._spread_into_walls(self._light)
         rounds = round((_PENUMBRA / self._texels.size) ** 2 / filters.BLUR_VARIANCE)
         (spare,) = self._texels.planes(1)

@@ -124,27 +124,33 @@ void main() { pixel = texture(picture, spot); }"""
 )
 
 # The picture is multiplied by `kept`, and `added` is added. A texel holds the light that is not
-# ambient, and how clear of fog it is.
-SHADE = (
-    _STRETCHED
-    + """
+# ambient and shows through the fog, and how clear of fog it is.
+_SHADE = """
+layout(location = 0) in vec4 box;
+layout(location = 1) in vec4 even;  // the texel that fills it, if one does
+uniform vec4 shaded;  // the box that the texture fills
+out vec2 spot; flat out vec4 only;
+void main() {
+    vec2 corner = mix(box.xy, box.zw, greaterThan(quad_corner(), vec2(0.0)));
+    spot = (corner - shaded.xy) / (shaded.zw - shaded.xy); only = even;
+    gl_Position = on_screen(corner);
+}
 // fragment
-uniform sampler2D shade; uniform vec3 unlit; uniform vec3 fog;
-uniform float gain; uniform float glow;
-uniform float toe;  // light under this level eases out, so that its reach has no rim
-in vec2 spot;
+uniform vec3 unlit; uniform vec3 gain; uniform vec3 glow; uniform vec3 fog;
 layout(location = 0, index = 0) out vec4 added;
 layout(location = 0, index = 1) out vec4 kept;
-void main() {
-    vec4 texel = texture(shade, spot);
-    float level = max(max(texel.r, texel.g), max(texel.b, 1e-4));
-    float low = min(level / toe, 1.0);
-    vec3 light = texel.rgb * low * (2.0 - low);
-    vec3 halo = light * texel.rgb * (glow / level);
-    added = vec4(mix(fog, halo, texel.a), 1.0);
-    kept = vec4((unlit + gain * light - halo) * texel.a, 1.0);
-}"""
+void shade(vec4 texel) {
+    added = vec4(fog * (1.0 - texel.a) + glow * texel.rgb, 1.0);
+    kept = vec4(unlit * texel.a + gain * texel.rgb, 1.0);
+}
+"""
+SHADE = (
+    _SHADE
+    + """
+uniform sampler2D texels; in vec2 spot;
+void main() { shade(texture(texels, spot)); }"""
 )
+EVEN_SHADE = _SHADE + "flat in vec4 only; void main() { shade(only); }"
 
 # What an eye sees, as a beam of light.
 CONE = """

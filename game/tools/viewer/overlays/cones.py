@@ -39,7 +39,7 @@ def draw_cones(scene: Scene, through_fog: bool) -> None:
     shade = scene.shade if through_fog else None
     if shade:
         shade.bind()
-    fog = {"is_fogged": bool(shade), "shaded": tuple(shade.corners) if shade else (0, 0, 1, 1)}
+    fog = {"is_fogged": bool(shade), "shaded": shade.corners if shade else (0, 0, 1, 1)}
     with blending(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR):  # so that overlaps never burn out
         painter.draw(shaders.CONE, data, gl.GL_TRIANGLES, **fog)
 
