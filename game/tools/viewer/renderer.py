@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from footfall.game.levels.level import artwork_of
 from footfall.game.overlay_names import Overlay, Overlays
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
+from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.entities import EntityLayers, crate_figure
 from footfall.game.tools.viewer.drawing.fog import FogFade, FogView, shown_fog
-from footfall.game.tools.viewer.drawing.lights import Blockers
 from footfall.game.tools.viewer.drawing.marks import draw_hud, draw_marks_above, draw_marks_below
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.scene import Scene
@@ -38,6 +36,7 @@ class FrameRenderer:
             self._art, self.assets = artwork_of(source.level), Assets(folder, Path())
             self.live = live.LiveOverlays(source, is_still)
         self._scenery, self._fade = Scenery(self.level, self._art), FogFade()
+        self._blockers: tuple[object, Blockers] | None = None
 
     def draw(
         self,
@@ -48,17 +47,8 @@ class FrameRenderer:
         is_game: bool = False,
     ) -> None:
         """Draw the level, the overlays and all that a frame holds. `selected` is an entity."""
-        fog = self._fog_in(whole, shown, is_game)
-        scene = Scene(
-            painter,
-            whole,
-            self.assets,
-            shown,
-            selected,
-            is_game,
-            fog=fog,
-            blockers_in=self._blockers,
-        )
+        fog, parts = self._fog_in(whole, shown, is_game), (whole, self.assets, shown, selected)
+        scene = Scene(painter, *parts, is_game, fog=fog, blockers_in=self._blockers_in)
         frame, art = scene.frame, self._scenery.art
         self._scenery.show(frame.built)
         entities = EntityLayers(scene, art.standing(painter, frame.time) if art else None)
@@ -107,10 +97,13 @@ class FrameRenderer:
         elif Overlay.PATHS in shown and isinstance(self._source, FrameReader):
             live.draw_tracks(painter, frame, *self._source.tracks_ahead(frame.tick))
 
-    def _blockers(self, frame: Frame) -> Blockers:
-        """The outline of the floor, and those of shut doors and crates, which are holes in it."""
-        a, b = self._scenery.blockers(frame.doors)
-        walls = len(self._scenery.blockers(dict.fromkeys(frame.doors, True))[0])
-        crates = crate_figure(frame, frame.clear_crates)
-        starts, ends = [a[:walls], b[walls:], crates.b], [b[:walls], a[walls:], crates.a]
-        return Blockers(np.concatenate(starts), np.concatenate(ends))
+    def _blockers_in(self, frame: Frame) -> Blockers:
+        """The outline of the floor, less shut doors and crates. It is kept while those stay put."""
+        crates = frame.crates.at.tobytes(), frame.crate_shapes, frame.clear_crates
+        state = frame.built, frame.doors, crates
+        if self._blockers is None or self._blockers[0] != state:
+            floor = Blockers(*self._scenery.blockers(dict.fromkeys(frame.doors, True)))
+            doors = (ends[len(floor.a) :] for ends in self._scenery.blockers(frame.doors))
+            opaque = crate_figure(frame, frame.clear_crates)
+            self._blockers = state, floor.with_holes(*doors).with_holes(opaque.a, opaque.b)
+        return self._blockers[1]

@@ -4,8 +4,6 @@
 from a solid texel to one with floor, so nothing leaks through a wall.
 """
 
-
-
 from footfall.components.records import Array
 from footfall.systems.jit.compiled import entry, inline, kernel
 from footfall.systems.looks.shade import OPEN, SOLID, ZERO, Plane, Planes, single

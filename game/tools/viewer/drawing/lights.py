@@ -1,6 +1,5 @@
 """Where the lights of a frame fall on a picture."""
 
-from typing import NamedTuple
 
 import numpy as np
 
@@ -8,32 +7,14 @@ from footfall.components.light import LIGHTS
 from footfall.components.records import Array
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.texels import Texels
 from footfall.systems.looks.shade.polygons import LAMP, add_lamps
 from footfall.systems.spatial.cell_grid import circle_round
-from footfall.systems.spatial.raycast.visible_area import visible_fans
 
 _SIDES = 8  # of the polygon round a light's disc
 _HORIZON = np.exp(2j * np.pi * (np.arange(_SIDES + 1) + 0.5) / _SIDES) / np.cos(np.pi / _SIDES)
 _SHORTEST = 1e-3  # texels of range, under which a light could not be seen
-
-
-class Blockers(NamedTuple):
-    """The ends of the edges that stop sight. They form loops, with open ground on their left."""
-
-    a: Array
-    b: Array
-
-    def fans(self, eyes: Array, horizons: Array) -> tuple[Array, Array]:
-        """`visible_fans`, which is spared the edges that are out of every eye's reach."""
-        reaches, (a, b) = np.abs(horizons[:, 0]), self
-        is_near = np.ones(len(a), np.bool_)
-        for axis in (np.real, np.imag):
-            low, high = (axis(eyes) - reaches).min(), (axis(eyes) + reaches).max()
-            is_near &= (np.maximum(axis(a), axis(b)) >= low) & (
-                np.minimum(axis(a), axis(b)) <= high
-            )
-        return visible_fans(a[is_near], b[is_near], eyes, horizons)
 
 
 def light_over(texels: Texels, frame: Frame, blockers: Blockers) -> Array:

@@ -10,8 +10,8 @@ from footfall.components.records import Array
 from footfall.game.overlay_names import NO_DARK, Overlays
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.frames import Frame
+from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.fog import FogView
-from footfall.game.tools.viewer.drawing.lights import Blockers
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.shade import Shade
 

@@ -10,8 +10,9 @@ from footfall.components.light import AMBIENT
 from footfall.components.records import Array
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette, shaders
+from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.fog import FogView
-from footfall.game.tools.viewer.drawing.lights import Blockers, light_over
+from footfall.game.tools.viewer.drawing.lights import light_over
 from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
 from footfall.game.tools.viewer.drawing.texels import Texels
 from footfall.game.tools.viewer.drawing.textures import upload
@@ -21,11 +22,11 @@ from footfall.systems.looks.shade.polygons import fill_outlines
 _ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
 _DARKEST = 0.3  # likewise what has no light, in the viewer, so that it can still be made out
 _NIGHT = np.array([1.14, 1.04, 0.86])  # powers of the ambient light in a game, which turn it blue
-_GLOW, _GLOW_OVER_ART = 0.2, 0.07  # of a light's colour, that even black takes on
-_WARMTH = np.array([1.0, 0.88, 0.66])  # of that, by channel, against a floor that is blue
+_GLOW, _GLOW_OVER_ART = 0.24, 0.07  # of a light's colour, that even black takes on
+_WARMTH = np.array([1.0, 0.84, 0.62])  # of that, by channel, against a floor that is blue
 _TOE = 0.6  # the level under which a game's light eases out
 _CLEAR = -1 << 24  # a texel with neither light nor fog
-_PENUMBRA, _MOST_BLURS = 0.11, 4  # m, the standard deviation of a shadow's edge; and rounds
+_PENUMBRA, _MOST_BLURS = 0.15, 5  # m, the standard deviation of a shadow's edge; and rounds
 # In a wall, light falls by a factor of e in the first of these, and by 1 in the second.
 _WALL_FALL, _WALL_DEPTH = 4.0, 1.7  # m
 
@@ -57,7 +58,7 @@ class Shade:
         if fog:
             now, ever = fog.seen_over(texels, frame)
             self._clarity = now + _ONCE_SEEN * np.maximum(ever - now, 0)
-            self._spread_into_walls(self._clarity[None])
+            self._soften(self._clarity[None], 1)
         else:
             now = self._clarity = np.ones(texels.shape, np.float32)
         self._light = light_over(texels, frame, blockers) if is_dark else texels.planes(3)
@@ -115,19 +116,19 @@ class Shade:
             unlit, gain = self._ambient**_NIGHT, 1 - self._ambient
         else:
             unlit, gain = np.full(3, _DARKEST + (1 - _DARKEST) * self._ambient), 1 - _DARKEST
-        glow = (_GLOW_OVER_ART if has_art else _GLOW) * math.sqrt(gain) * _WARMTH
+        glow = (_GLOW_OVER_ART if has_art else _GLOW) * gain**0.25 * _WARMTH
         style = {"unlit": unlit, "gain": gain - glow, "glow": glow, "fog": unlit * palette.FOG[:3]}
         return {name: tuple(value) for name, value in style.items()}
 
     def _soften_light(self, now: Array) -> None:
         """Only what is seen `now` is lit, or a lantern would show through fog."""
         filters.expose(self._floor, now, 1.0 if self._is_game else 1 - self._ambient, self._light)
-        self._spread_into_walls(self._light)
         rounds = round((_PENUMBRA / self._texels.size) ** 2 / filters.BLUR_VARIANCE)
-        (spare,) = self._texels.planes(1)
-        filters.blur(self._floor, min(rounds, _MOST_BLURS), spare, self._light)
+        self._soften(self._light, min(rounds, _MOST_BLURS))
 
-    def _spread_into_walls(self, planes: Array) -> None:
+    def _soften(self, planes: Array, blurs: int) -> None:
+        """Let them reach a little way into walls, and blur them."""
         step = self._texels.size
         kept, lost = math.exp(-step / _WALL_FALL), step / _WALL_DEPTH
         filters.spread_into_walls(self._floor, kept, lost, planes)
+        filters.blur(self._floor, blurs, np.empty_like(self._floor), planes)

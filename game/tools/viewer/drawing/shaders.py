@@ -25,18 +25,36 @@ void main() {
     gl_PointSize = (2.0 * disc.z + 1.0) * density;
     gl_Position = on_screen(disc.xy);
 }"""
-_DISC_SHADING = """
-// fragment
+# The colour of a plain body at some pixels from its centre: lit from above, with a darker rim and
+# a chevron that points the way it faces. Its very middle has its own colour.
+BODY_COLOUR = """
+vec3 body_colour(vec3 paint, vec2 offset, float radius, vec2 heading) {
+    float size = clamp(radius * 0.25 - 0.5, 0.0, 1.0);
+    float lift = 0.2 * size * dot(offset, vec2(-0.4, 0.9)) / radius;
+    vec3 lit = mix(paint, vec3(step(0.0, lift)), abs(lift));
+    float rim = clamp(length(offset) - radius + max(0.11 * radius, 1.0) + 0.5, 0.0, 1.0);
+    float ahead = dot(offset, heading), aside = abs(dot(offset, vec2(-heading.y, heading.x)));
+    float along = 0.14 * radius - abs(ahead + aside - 0.58 * radius) * 0.7071;
+    float chevron = clamp(min(along, (ahead - aside) * 0.7071 + 0.36 * radius) + 0.5, 0.0, 1.0);
+    vec3 ink = dot(paint, vec3(0.3, 0.6, 0.1)) > 0.28 ? paint * 0.14 : mix(paint, vec3(1.0), 0.8);
+    return mix(mix(lit, ink, chevron * clamp(radius - 1.5, 0.0, 1.0)), ink, 0.5 * rim * size);
+}
+"""
+_DISC_SHADING = (
+    "\n// fragment"
+    + BODY_COLOUR
+    + """
 flat in vec4 colour; flat in vec4 form; out vec4 pixel;
 void shade(vec2 offset) {
     float depth = form.x - length(offset) + 0.5;
     float cover = clamp(depth, 0.0, 1.0);
     if (form.y > 0.0) cover -= clamp(depth - form.y, 0.0, 1.0);
-    float eye = clamp(0.3 * form.x - length(offset - form.zw * form.x * 0.52) + 0.5, 0.0, 1.0);
-    eye *= dot(form.zw, form.zw) * clamp(form.x - 2.0, 0.0, 0.8);
-    pixel = vec4(colour.rgb * (1.0 - eye), colour.a * cover);
+    bool is_body = form.zw != vec2(0.0);
+    vec3 paint = is_body ? body_colour(colour.rgb, offset, form.x, form.zw) : colour.rgb;
+    pixel = vec4(paint, colour.a * cover);
 }
 """
+)
 _DISC_AS_QUAD = """
 out vec2 offset;
 void main() {
