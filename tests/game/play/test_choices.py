@@ -82,7 +82,7 @@ def test_input_without_a_choice_is_hashed_without_a_trace_of_them(sim):
 @pytest.mark.parametrize("choice", ["I stay", 1, np.int64(1)])
 def test_a_question_waits_while_the_world_goes_on(sim, choice):
     (walker := sim.spawn((1, 1))).go_to((19, 1))
-    sim.start(talk, "Go?")
+    sim.start(talk, sim, "Go?")
     sim.run(1)
     assert (sim.input.question, walker.position.x > 1.5) == (("Go?", OPTIONS, "Ann"), True)
     sim.input.choose(choice)
@@ -93,7 +93,7 @@ def test_a_question_waits_while_the_world_goes_on(sim, choice):
 def test_a_choice_just_before_a_question_answers_it_alone_and_an_older_one_lapses(sim):
     sim.input.choose(0)
     sim.step()
-    sim.start(talk, "a", "b")
+    sim.start(talk, sim, "a", "b")
     sim.input.choose("I stay")
     sim.step(5)
     assert (sim.metrics["answers"], asked(sim)) == ([["a", 1]], "b")
@@ -102,7 +102,7 @@ def test_a_choice_just_before_a_question_answers_it_alone_and_an_older_one_lapse
 def test_an_answer_is_no_click_on_a_button(sim):
     heard = []
     sim.add_system(lambda sim, dt: heard.append(sim.draw.button((0, 0), "I will")))
-    sim.start(talk, "a")
+    sim.start(talk, sim, "a")
     for choice in (ButtonClick("I will", 0), "I will"):
         sim.step()
         sim.input.choose(choice)
@@ -116,7 +116,7 @@ def test_questions_queue_as_a_list_does(sim, seed):
     for number in range(120):
         chance = dice.random()
         if chance < 0.45:
-            queue.append((str(number), sim.start(talk, str(number))))
+            queue.append((str(number), sim.start(talk, sim, str(number))))
         elif chance < 0.6 and queue:
             queue.pop(dice.randrange(len(queue)))[1].cancel()
         elif chance < 0.9:
@@ -156,7 +156,7 @@ def test_a_question_closes_with_its_agent_and_with_dropped_scripts(sim):
         await sim.ask("Mine")
 
     (ann := sim.spawn((1, 1))).start(villager)
-    sim.start(talk, "next")
+    sim.start(talk, sim, "next")
     sim.step()
     assert (asked(sim), asked(sim.copy(scripts="drop"))) == ("Mine", None)
     sim.remove(ann)
@@ -168,8 +168,8 @@ def test_a_question_closes_with_its_agent_and_with_dropped_scripts(sim):
 
 
 def test_a_waiting_question_goes_with_copies_and_files(sim, tmp_path):
-    sim.start(talk, "a", "b")
-    sim.start(talk, "c")
+    sim.start(talk, sim, "a", "b")
+    sim.start(talk, sim, "c")
     sim.step(2)
     sim.save(tmp_path / "a.save")
     for twin in (sim.copy(), pickle.loads(pickle.dumps(sim))):
@@ -188,12 +188,11 @@ def test_a_waiting_question_goes_with_copies_and_files(sim, tmp_path):
 
 @pytest.mark.parametrize(("field", "value"), [(0, 7), (1, {"text": "a", "options": []})])
 def test_a_save_with_a_wrong_question_is_refused(sim, tmp_path, field, value):
-    sim.start(talk, "a")
+    sim.start(talk, sim, "a")
     sim.step()
     sim.save(file := tmp_path / "a.save")
     document, arrays = tampering.unpack(file)
-    part = next(it for way, it in tampering.places(document) if way[-1:] == ("resources",))
-    part["questions"]["waiting"][0][field] = value
+    document["store"]["resources"]["questions"]["waiting"][0][field] = value
     tampering.pack(file, document, arrays)
     with pytest.raises(FootfallError, match="a question is"):
         Simulation.load(file, scripts=[talk])
@@ -223,7 +222,7 @@ def test_describing_keys_changes_nothing(sim):
     ],
 )
 def test_bad_input_changes_nothing(sim, call, complaint):
-    sim.start(talk, "a")
+    sim.start(talk, sim, "a")
     sim.step()
     before = sim.state_hash()
     with pytest.raises(FootfallError, match=complaint):

@@ -1,5 +1,6 @@
 """Finds places for the labels of one picture, so that none lies on another. All is in pixels."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
@@ -52,6 +53,7 @@ class LabelLayout:
 
     def __init__(self) -> None:
         self._last: dict[str, list[_Outcome]] = {}  # by text
+        self._feet: set[complex] | None = None  # where the last picture's stood
 
     def place(
         self, labels: Sequence[Label], height: float, taken: Array, bars: Array = NO_BOXES
@@ -82,6 +84,18 @@ class LabelLayout:
                 boxes[count], count = placed[-1].box, count + 1
         return placed[::-1]
 
+    def sharpened(self, labels: Sequence[Label], glides: bool) -> list[Label]:
+        """The labels on whole pixels. With `glides`, one that is moving stays between them.
+
+        It is then a little soft, but does not wobble against a world that scrolls smoothly.
+        """
+        feet = [np.round(it.corner + it.pixels.shape[1] / 2, 2) for it in labels]
+        before, self._feet = self._feet if glides else None, set(feet)
+        return [
+            it._replace(corner=_whole(it.corner)) if before is None or foot in before else it
+            for it, foot in zip(labels, feet, strict=True)
+        ]
+
     def _past_of(self, label: Label) -> _Outcome:
         """That of the nearest with the same text in the last picture."""
         alike = () if label.rank == Rank.OWN else self._last.get(label.text, ())
@@ -101,6 +115,11 @@ def kept_inside(labels: Sequence[Label], camera: Camera) -> list[Label]:
             )
             kept.append(label._replace(corner=complex(x, y)))
     return kept
+
+
+def _whole(corner: complex) -> complex:
+    """A half always goes up, even with a rounding error, so that a label at rest stays so."""
+    return complex(math.floor(corner.real + 0.501), math.floor(corner.imag + 0.501))
 
 
 def _shift(box: Array, others: Array, height: float, last: float | None) -> float | None:

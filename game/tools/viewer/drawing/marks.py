@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
 
+from footfall.components.fields import FogCell
 from footfall.components.input import QUESTION
 from footfall.components.marks import MARKS
 from footfall.components.records import Array, as_pairs, as_points
@@ -43,6 +45,7 @@ _MEMORY = WeakKeyDictionary[Assets, tuple[MarkPlacer, LabelLayout]]()
 
 def draw_marks_below(scene: Scene) -> None:
     """Draw the marks that go under the agents: filled areas and discs."""
+    _settle_place_names(scene)
     if scene.frame[MARKS]:
         _MarkLayers(scene).draw_in_world("area", "disc")
 
@@ -55,7 +58,7 @@ def draw_marks_above(scene: Scene) -> None:
         layers.draw_in_world("circle", "line", "outline", "image", "bar")
         layers.add_texts()
         bars = layers.bar_boxes
-    scene.painter.draw_labels(_memory_of(scene)[1], bars, stay_inside=not scene.is_game)
+    scene.painter.draw_labels(_memory_of(scene)[1], bars, scene.is_game)
 
 
 def draw_hud(scene: Scene) -> None:
@@ -72,6 +75,15 @@ def draw_hud(scene: Scene) -> None:
         draw_banners(painter, banners)
     for question in frame[QUESTION]:
         draw_dialogue(painter, question)
+
+
+def _settle_place_names(scene: Scene) -> None:
+    """The labels so far are the level's. They give way to others, and fog hides unseen ones."""
+    labels = [label._replace(rank=Rank.PLACE) for label in scene.painter.labels]
+    if scene.fog and labels:
+        is_known = scene.fog.covers(np.array([label.at for label in labels]), FogCell.EVER)
+        labels = [*compress(labels, is_known)]
+    scene.painter.labels = labels
 
 
 def _memory_of(scene: Scene) -> tuple[MarkPlacer, LabelLayout]:

@@ -34,7 +34,6 @@ from footfall.game.tools.viewer.drawing.text import (
     Row,
     packed,
     render_text,
-    whole_pixels,
 )
 from footfall.game.tools.viewer.drawing.textures import upload
 from footfall.systems.arguments import parse_wkt
@@ -99,7 +98,7 @@ class Painter:
         self.scale = 1.0  # of the viewer's own text
         self.pointer: tuple[float, float] | None = None  # the pixel where buttons light up
         self.is_pressing = False  # the mouse's button, there
-        self._labels: list[Label] = []  # that wait to be drawn
+        self.labels: list[Label] = []  # that wait to be drawn
         self._labelled = NO_BOXES  # where others have been, in this picture
         self._program_of = cache(_compile)
         self._program_of(shaders.FLAT)  # so that a driver that cannot compile them fails here
@@ -121,7 +120,7 @@ class Painter:
         return self._resources[kind]  # type: ignore[no-any-return]
 
     def clear(self) -> None:
-        self._labels, self._labelled = [], NO_BOXES
+        self.labels, self._labelled = [], NO_BOXES
         gl.glClearColor(*palette.BACKDROP)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
@@ -262,7 +261,7 @@ class Painter:
         self.draw(hud_shaders.BOX, data)
 
     def paste(self, pieces: Sequence[tuple[Array, complex]]) -> None:
-        """Draw RGBA bytes at their own size, each with its bottom left corner at a pixel."""
+        """Draw RGBA bytes by their bottom left corners. They are sharp if those are whole."""
         middle = complex(self.camera.width, self.camera.height) / 2
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
         for sheet, data in packed(pieces):
@@ -322,19 +321,22 @@ class Painter:
             pad = round(_PADDING * self.scale / 2) * panel
             height, width = (side + 2 * pad for side in pixels.shape[:2])
             corner = spot + complex(-anchor[0] * width, rise - anchor[1] * height)
-            self._labels.append(Label(text, at, rank, pixels, corner, pad))
+            self.labels.append(Label(text, at, rank, pixels, corner, pad))
 
     def draw_labels(
-        self, layout: LabelLayout | None = None, bars: Array = NO_BOXES, stay_inside: bool = True
+        self, layout: LabelLayout | None = None, bars: Array = NO_BOXES, is_game: bool = False
     ) -> None:
-        """Draw the labels that wait. With `stay_inside`, none is cut off by the picture's edge."""
-        labels, self._labels, camera = self._labels, [], self.camera
+        """Draw the labels that wait. The viewer's keep clear of the edges; a game's scroll."""
+        labels, self.labels, camera = self.labels, [], self.camera
         if not labels:
             return
-        if stay_inside:
+        if not is_game:
             labels = kept_inside(labels, camera)
-        placed = (layout or LabelLayout()).place(labels, camera.height, self._labelled, bars)
-        boxes = whole_pixels(np.reshape([label.box for label in placed], (-1, 4)))
+        layout = layout or LabelLayout()
+        placed = layout.sharpened(
+            layout.place(labels, camera.height, self._labelled, bars), is_game
+        )
+        boxes = np.reshape([label.box for label in placed], (-1, 4))
         self._labelled = np.r_[self._labelled, boxes]
         has_panel = [label.padding > 0 for label in placed]
         self.boxes(boxes[has_panel], palette.PANEL, palette.PANEL, radius=4)

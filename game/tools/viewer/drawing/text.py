@@ -166,11 +166,6 @@ def _render(rows: tuple[Row, ...], colour: Colour, width: int, font: Font, align
     return pixels[::-1]
 
 
-def whole_pixels(places: Array) -> Array:
-    """Rounded so that text never wobbles: a half, even with a rounding error, always goes up."""
-    return np.asarray(np.floor(places + 0.501))
-
-
 def packed(pieces: Sequence[tuple[Array, complex]]) -> Iterator[tuple[Array, Array]]:
     """Sheets that hold some pictures, each with the data by which `PIECES` puts them at corners."""
     tops = np.cumsum([0, *(len(pixels) for pixels, _ in pieces)])
@@ -178,7 +173,7 @@ def packed(pieces: Sequence[tuple[Array, complex]]) -> Iterator[tuple[Array, Arr
         some = [pieces[index] for index in group]
         sizes = np.array([pixels.shape[1::-1] for pixels, _ in some])
         data = np.zeros((len(some), 8), np.float32)
-        data[:, :2] = whole_pixels(as_pairs(np.array([corner for _, corner in some], complex)))
+        data[:, :2] = as_pairs(np.array([corner for _, corner in some], complex))
         data[:, 2:4], data[:, 5] = sizes, (feet := sizes[:, 1].cumsum() - sizes[:, 1])
         sheet = np.zeros((sizes[:, 1].sum(), sizes[:, 0].max(), 4), np.uint8)
         for (pixels, _), foot in zip(some, feet.tolist(), strict=True):
