@@ -34,9 +34,9 @@ def picture_of(source, frame, pointer=None, is_pressing=False):
     from footfall.game.tools.viewer.canvas import Canvas
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    with Canvas(source.level.bounds, SIZE) as canvas:
+    with Canvas(source.level.bounds, SIZE, is_game=True) as canvas:
         canvas.painter.pointer, canvas.painter.is_pressing = pointer, is_pressing
-        image = canvas.picture(FrameRenderer(source), frame, (), None, True)
+        image = canvas.picture(FrameRenderer(source), frame, (), None)
         canvas.painter.pointer = None
     return np.asarray(image, int)
 
@@ -96,7 +96,7 @@ def test_a_bar_is_filled_by_its_fraction(sim, fraction, filled):
 def test_thousands_of_mixed_marks_take_a_few_calls(sim, monkeypatch):
     from footfall.game.tools.viewer.drawing.painter import Painter
 
-    for point in sim.random_points(1000):
+    for point in np.random.default_rng(0).uniform(0, 10, (1000, 2)):
         sim.draw.image(point, "art.png")
         sim.draw.bar(point, 1, color="lime")
     calls, draw = [], Painter.draw

@@ -77,6 +77,10 @@ class Speaker:
     def __init__(self, assets: Assets) -> None:
         self._clips, self._players = _Clips(assets), list[Any]()
 
+    def open(self) -> None:
+        """Open the device now. Otherwise the first sound does, which holds up that frame."""
+        _media()
+
     def play(self, frame: Frame, camera: Camera) -> None:
         """Begin a tick's sounds. Call it once for each tick that is played forward."""
         for samples, gains in self._clips.voices_in(frame, camera):

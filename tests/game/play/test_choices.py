@@ -1,7 +1,7 @@
 """Buttons and questions, with no window."""
 
+import copy
 import json
-import pickle
 import random
 import subprocess
 import sys
@@ -172,7 +172,7 @@ def test_a_waiting_question_goes_with_copies_and_files(sim, tmp_path):
     sim.start(talk, sim, "c")
     sim.step(2)
     sim.save(tmp_path / "a.save")
-    for twin in (sim.copy(), pickle.loads(pickle.dumps(sim))):
+    for twin in (sim.copy(), copy.deepcopy(sim)):
         twin.input.choose(1)
         twin.step()
         assert (twin.metrics["answers"], asked(twin), asked(sim)) == ([["a", 1]], "c", "a")
@@ -192,7 +192,7 @@ def test_a_save_with_a_wrong_question_is_refused(sim, tmp_path, field, value):
     sim.step()
     sim.save(file := tmp_path / "a.save")
     document, arrays = tampering.unpack(file)
-    document["store"]["resources"]["questions"]["waiting"][0][field] = value
+    document["states"]["questions"]["waiting"][0][field] = value
     tampering.pack(file, document, arrays)
     with pytest.raises(FootfallError, match="a question is"):
         Simulation.load(file, scripts=[talk])

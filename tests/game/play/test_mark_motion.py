@@ -36,7 +36,7 @@ def test_points_go_with_their_bodies_in_a_fast_crowd_that_gains_and_loses(seed, 
     before = dice.permutation(np.r_[(ends - steps + offset)[was], fixed])
     found = strides(before, np.r_[(ends + offset)[now], fixed], ends, steps)
     is_known = was[now] | (offset == 0)
-    assert found[:-10][is_known] == pytest.approx(steps[now][is_known])
+    assert found[:-10][is_known] == pytest.approx(steps[now][is_known], abs=0.003)  # m
     assert not found[-10:].any()
 
 

@@ -1,6 +1,5 @@
 """Where the lights of a frame fall on a picture."""
 
-
 import numpy as np
 
 from footfall.components.light import LIGHTS
