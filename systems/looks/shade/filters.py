@@ -88,10 +88,22 @@ def blur(floor: Plane, rounds: int, spare: Plane, planes: Planes) -> None:
 @kernel
 def _blur_once(floor: Array, old: Array, new: Array) -> None:
     for row in range(1, len(floor) - 1):
-        for x in range(1, floor.shape[1] - 1):
-            own, least = old[row, x], pick(floor[row, x] < SOLID, ZERO, OPEN)
-            change = pick(floor[row, x - 1] >= least, old[row, x - 1] - own, ZERO)
-            change += pick(floor[row, x + 1] >= least, old[row, x + 1] - own, ZERO)
-            change += pick(floor[row - 1, x] >= least, old[row - 1, x] - own, ZERO)
-            change += pick(floor[row + 1, x] >= least, old[row + 1, x] - own, ZERO)
-            new[row, x] = own + _NEIGHBOUR * change
+        here, below, above = (
+            (floor[row], old[row]),
+            (floor[row - 1], old[row - 1]),
+            (floor[row + 1], old[row + 1]),
+        )
+        out = new[row, 1 : floor.shape[1] - 1]
+        for x in range(len(out)):
+            own, least = here[1][x + 1], pick(here[0][x + 1] < SOLID, ZERO, OPEN)
+            across = _pull(here, x, own, least) + _pull(here, x + 2, own, least)
+            up = _pull(below, x + 1, own, least) + _pull(above, x + 1, own, least)
+            out[x] = own + across + up
+
+
+@inline
+def _pull(row: tuple[Array, Array], x: int, own: float, least: float) -> float:
+    """What a neighbour adds to a texel. It needs at `least` so much floor to add anything."""
+    floor, values = row
+    change: float = values[x] - own
+    return pick(floor[x] >= least, _NEIGHBOUR, ZERO) * change

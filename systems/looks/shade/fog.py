@@ -121,6 +121,14 @@ def _span(middle: float, reach: float, count: int) -> tuple[int, int]:
 
 
 @entry
+def veil(now: Plane, share: float, ever: Plane) -> None:
+    """Turn `ever` into how clear each texel is, where what is no longer seen keeps a share."""
+    for row in range(len(now)):
+        for x in range(now.shape[1]):
+            ever[row, x] = now[row, x] + single(share) * greater(ever[row, x] - now[row, x], ZERO)
+
+
+@entry
 def mark_seen(grid: CellGrid, cells: Bytes, at: Points, radii: Floats, is_shown: Flags) -> None:
     """Add to a mask the bodies of which any is seen now."""
     for index in range(len(at)):

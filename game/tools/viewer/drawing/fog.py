@@ -57,9 +57,9 @@ class FogView:
         xs, across = _cells_along(corner.real, size, columns)
         after = _cells_at(grid.cells, ys, xs)
         before = _cells_at(self._before, ys, xs) if self._share < 1 else after
-        sums, seen = np.empty((3, *after.shape), np.float32), texels.planes(2)
+        sums, seen = texels.scratch.floats("cells", 3, *after.shape), texels.planes("seen", 2)
         weigh_cells(before, after, self._share, sums)
-        resample(sums, across, up, np.empty((3, len(ys), columns), np.float32), seen)
+        resample(sums, across, up, texels.scratch.floats("spare", 3, len(ys), columns), seen)
         own = np.flatnonzero(self._own(frame))
         radii = _drawn_radii(frame)[own] / texels.size
         clear_discs(texels.of(frame.agents.at[own]), radii + 1, _HALO / texels.size, seen[0])

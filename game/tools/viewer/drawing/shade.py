@@ -14,9 +14,10 @@ from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.fog import FogView
 from footfall.game.tools.viewer.drawing.lights import light_over
 from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
-from footfall.game.tools.viewer.drawing.texels import Texels
+from footfall.game.tools.viewer.drawing.texels import Scratch, Texels
 from footfall.game.tools.viewer.drawing.textures import upload
 from footfall.systems.looks.shade import filters, packing
+from footfall.systems.looks.shade.fog import veil
 from footfall.systems.looks.shade.polygons import fill_outlines
 
 _ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
@@ -52,16 +53,17 @@ class Shade:
     ) -> None:
         self._painter, self._is_game = painter, is_game
         self._ambient = frame[AMBIENT][0] if is_dark else 1.0
-        self._texels = texels = Texels.over(painter.camera)
-        (self._floor,) = texels.planes(1)
+        self._texels = texels = Texels(painter.camera, painter.resource(Scratch))
+        (self._floor,) = texels.planes("floor", 1)
         fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
         if fog:
-            now, ever = fog.seen_over(texels, frame)
-            self._clarity = now + _ONCE_SEEN * np.maximum(ever - now, 0)
-            self._soften(self._clarity[None], 1)
+            now, self._clarity = fog.seen_over(texels, frame)
+            veil(now, _ONCE_SEEN, self._clarity)
+            self._soften(self._clarity[None], most_blurs=1)
         else:
-            now = self._clarity = np.ones(texels.shape, np.float32)
-        self._light = light_over(texels, frame, blockers) if is_dark else texels.planes(3)
+            now = self._clarity = texels.planes("seen", 1)[0]
+            now.fill(1)
+        self._light = light_over(texels, frame, blockers) if is_dark else texels.planes("light", 3)
         if is_dark:
             self._soften_light(now)
 
@@ -76,7 +78,7 @@ class Shade:
 
     def draw(self, has_art: bool) -> None:
         """Shade all that has been drawn so far."""
-        painter, texels = self._painter, np.empty(self._texels.shape, "<i4")
+        painter, texels = self._painter, self._texels.planes("spare", 1)[0].view("<i4")
         packing.pack(self._light, self._clarity, _TOE * self._is_game, texels)
         self.bind()
         upload(gl.GL_TEXTURE_2D, texels[..., None].view(np.uint8), gl.GL_LINEAR, gl.GL_LINEAR)
@@ -123,12 +125,12 @@ class Shade:
     def _soften_light(self, now: Array) -> None:
         """Only what is seen `now` is lit, or a lantern would show through fog."""
         filters.expose(self._floor, now, 1.0 if self._is_game else 1 - self._ambient, self._light)
-        rounds = round((_PENUMBRA / self._texels.size) ** 2 / filters.BLUR_VARIANCE)
-        self._soften(self._light, min(rounds, _MOST_BLURS))
+        self._soften(self._light, _MOST_BLURS)
 
-    def _soften(self, planes: Array, blurs: int) -> None:
+    def _soften(self, planes: Array, most_blurs: int) -> None:
         """Let them reach a little way into walls, and blur them."""
         step = self._texels.size
         kept, lost = math.exp(-step / _WALL_FALL), step / _WALL_DEPTH
         filters.spread_into_walls(self._floor, kept, lost, planes)
-        filters.blur(self._floor, blurs, np.empty_like(self._floor), planes)
+        blurs = min(int((_PENUMBRA / step) ** 2 / filters.BLUR_VARIANCE), most_blurs)
+        filters.blur(self._floor, blurs, self._texels.planes("spare", 1)[0], planes)

@@ -147,19 +147,21 @@ _SHADE = """
 layout(location = 0) in vec4 box;
 layout(location = 1) in vec4 even;  // the texel that fills it, if one does
 uniform vec4 shaded;  // the box that the texture fills
-out vec2 spot; flat out vec4 only;
+uniform vec3 unlit; uniform vec3 gain; uniform vec3 glow; uniform vec3 fog;
+out vec2 spot; flat out vec4 only; flat out mat4x3 style;
 void main() {
     vec2 corner = mix(box.xy, box.zw, greaterThan(quad_corner(), vec2(0.0)));
     spot = (corner - shaded.xy) / (shaded.zw - shaded.xy); only = even;
+    style = mat4x3(unlit, gain, glow, fog);
     gl_Position = on_screen(corner);
 }
 // fragment
-uniform vec3 unlit; uniform vec3 gain; uniform vec3 glow; uniform vec3 fog;
+flat in mat4x3 style;  // since without a GPU, a uniform is slow to read for each pixel
 layout(location = 0, index = 0) out vec4 added;
 layout(location = 0, index = 1) out vec4 kept;
 void shade(vec4 texel) {
-    added = vec4(fog * (1.0 - texel.a) + glow * texel.rgb, 1.0);
-    kept = vec4(unlit * texel.a + gain * texel.rgb, 1.0);
+    added = vec4(style[3] * (1.0 - texel.a) + style[2] * texel.rgb, 1.0);
+    kept = vec4(style[0] * texel.a + style[1] * texel.rgb, 1.0);
 }
 """
 SHADE = (
@@ -171,7 +173,7 @@ void main() { shade(texture(texels, spot)); }"""
 EVEN_SHADE = _SHADE + "flat in vec4 only; void main() { shade(only); }"
 
 # What an eye sees, as a beam of light.
-CONE = """
+_CONE = """
 layout(location = 0) in vec4 corner;  // and its offset from the eye, in ranges ahead and leftwards
 layout(location = 1) in vec4 paint;
 layout(location = 2) in vec4 sides;  // the sine and cosine of half its angle, and 1 if it is 360°
@@ -183,16 +185,22 @@ void main() {
     gl_Position = on_screen(corner.xy);
 }
 // fragment
-uniform sampler2D shade; uniform bool is_fogged;
-in vec2 offset; in vec2 spot; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
-void main() {
+in vec2 offset; flat in vec4 colour; flat in vec3 form; out vec4 pixel;
+void shine(float clarity) {
     float away = max(length(offset), 1e-6);
     vec2 way = vec2(offset.x, abs(offset.y)) / away;
     float from_side = way.x * form.y + way.y * form.x > 0.0 ? way.x * form.x - way.y * form.y : 1.0;
     float softness = form.y > 0.0 ? min(0.6 * form.x, 0.16) : 0.16;
     float beam = max(smoothstep(-0.15 * softness, softness, from_side), form.z);
     float near = 1.0 - min(away, 1.0);
-    beam *= (0.3 + 0.7 * near * near) * smoothstep(0.0, 0.1, near);
-    if (is_fogged) beam *= textureLod(shade, spot, 0.0).a;
+    beam *= (0.3 + 0.7 * near * near) * smoothstep(0.0, 0.1, near) * clarity;
     pixel = vec4(mix(colour.rgb, vec3(1.0), 0.45 * near * near * near) * colour.a * beam, 1.0);
-}"""
+}
+"""
+CONE = _CONE + "void main() { shine(1.0); }"
+FOGGED_CONE = (
+    _CONE
+    + """
+uniform sampler2D texels; in vec2 spot;
+void main() { shine(texture(texels, spot).a); }"""
+)

@@ -1,7 +1,6 @@
 """The coarse grid over a picture on which its light and fog are worked out."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,21 +14,33 @@ _MOST_TEXELS = 100_000
 _MARGIN, _MOST_MARGIN = 1.0, 16  # m, and texels: a wall is lit from floor that is out of view
 
 
-class Texels(NamedTuple):
+class Scratch:
+    """Arrays that one picture after another is worked out in, since fresh memory is slow."""
+
+    def __init__(self) -> None:
+        self._memory: dict[str, Array] = {}
+
+    def floats(self, use: str, *shape: int) -> Array:
+        """Blank ones, which last until the same use is asked for again."""
+        size = math.prod(shape)
+        if len(memory := self._memory.get(use, ())) < size:
+            memory = self._memory[use] = np.empty(size + size // 4, np.float32)
+        floats = np.reshape(memory[:size], shape)
+        floats.fill(0)
+        return floats
+
+
+class Texels:
     """They keep their places in the world as the camera moves, so that nothing shimmers."""
 
-    origin: complex
-    size: float  # m
-    shape: tuple[int, int]  # rows and columns
-
-    @classmethod
-    def over(cls, camera: Camera) -> "Texels":
+    def __init__(self, camera: Camera, scratch: Scratch) -> None:
         pixels = min(max(_DETAIL * camera.zoom, _FINEST), _COARSEST)
-        size = max(pixels, math.sqrt(camera.width * camera.height / _MOST_TEXELS)) / camera.zoom
-        margin = min(math.ceil(_MARGIN / size), _MOST_MARGIN) + 1
-        left, bottom, right, top = (math.floor(side / size) for side in camera.box)
-        shape = top - bottom + 2 * margin + 1, right - left + 2 * margin + 1
-        return cls(complex(left - margin, bottom - margin) * size, size, shape)
+        pixels = max(pixels, math.sqrt(camera.width * camera.height / _MOST_TEXELS))
+        self.size, self.scratch = pixels / camera.zoom, scratch  # m
+        margin = min(math.ceil(_MARGIN / self.size), _MOST_MARGIN) + 1
+        left, bottom, right, top = (math.floor(side / self.size) for side in camera.box)
+        self.origin = complex(left - margin, bottom - margin) * self.size
+        self.shape = top - bottom + 2 * margin + 1, right - left + 2 * margin + 1  # rows, columns
 
     @property
     def box(self) -> Box:
@@ -40,5 +51,5 @@ class Texels(NamedTuple):
         """Points of the world, in texels from the lower left corner."""
         return (points - self.origin) * (1 / self.size)
 
-    def planes(self, count: int) -> Array:
-        return np.zeros((count, *self.shape), np.float32)
+    def planes(self, use: str, count: int) -> Array:
+        return self.scratch.floats(use, count, *self.shape)

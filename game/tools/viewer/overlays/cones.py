@@ -36,12 +36,12 @@ def draw_cones(scene: Scene, through_fog: bool) -> None:
     styles[:, 4:7] = np.column_stack([np.sin(widths / 2), np.cos(widths / 2), eyes["fov"] >= 360])
     offsets = as_pairs((corners - at[owners]) / aheads[owners])
     data = np.hstack([painter.to_pixels(corners), offsets, styles[owners]], dtype=np.float32)
-    shade = scene.shade if through_fog else None
-    if shade:
-        shade.bind()
-    fog = {"is_fogged": bool(shade), "shaded": shade.corners if shade else (0, 0, 1, 1)}
     with blending(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_COLOR):  # so that overlaps never burn out
-        painter.draw(shaders.CONE, data, gl.GL_TRIANGLES, **fog)
+        if through_fog and scene.shade:
+            scene.shade.bind()
+            painter.draw(shaders.FOGGED_CONE, data, gl.GL_TRIANGLES, shaded=scene.shade.corners)
+        else:
+            painter.draw(shaders.CONE, data, gl.GL_TRIANGLES)
 
 
 def _chosen(scene: Scene) -> Array:
