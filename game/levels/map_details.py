@@ -1,13 +1,16 @@
 """What a level keeps of the map or picture that it was read from."""
 
 import json
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.systems.arguments import Point, is_point, read_point, read_points
 
@@ -39,10 +42,11 @@ class PixelFrame:
     metres: float
     iso: IsoProjection | None = None
 
-    def to_metres(self, pixels: Array) -> Array:
+    def to_metres(self, pixels: Array, *, exact: bool = False) -> Array:
         flat = self.iso.flatten(pixels) if self.iso else pixels
         metres = (flat - (self.left, self.bottom)) * (self.metres, -self.metres)
-        return np.asarray(np.round(metres, _SNAP) + 0.0)  # adding 0 turns -0 into 0
+        snapped = metres if exact else np.round(metres, _SNAP)
+        return np.asarray(snapped + 0.0)  # adding 0 turns -0 into 0
 
     def to_pixels(self, metres: Array) -> Array:
         flat = np.asarray(np.add(metres / (self.metres, -self.metres), (self.left, self.bottom)))
@@ -80,7 +84,7 @@ class MapObject:
         return f"<MapObject {self.name!r} of kind {self.kind!r} on the layer {self.layer!r}>"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MapDetails:
     """The pixels, objects and file of the map that a level was read from."""
 
@@ -88,10 +92,28 @@ class MapDetails:
     objects: tuple[MapObject, ...]
     file: str | None = None  # which its tile art is read from, if it is ever drawn
     name: str | None = None  # of the level in that file
+    above: tuple[str, ...] | None = None  # these two are as `Level.load` was given them
+    hide: tuple[str, ...] = ()
+    walls: tuple[Wall, ...] = ()  # the map's own, which its art shows
 
     def __deepcopy__(self, memo: object) -> "MapDetails":
         """It never changes, and may be large."""
         return self
+
+
+def names_of_layer(path: tuple[str, ...]) -> tuple[str, ...]:
+    """What picks a layer: its name, that of a group that it is in, or its whole path."""
+    return *path, "/".join(path)
+
+
+def is_chosen(selectors: Iterable[str], names: Iterable[str]) -> bool:
+    """Whether any selector picks any of the names. Case does not matter, and globs work."""
+    return any(matches(selector, name) for name in names if name for selector in selectors)
+
+
+def matches(selector: str, name: str) -> bool:
+    selector, name = (unicodedata.normalize("NFC", text).casefold() for text in (selector, name))
+    return selector == name or (("=" in selector) == ("=" in name) and fnmatchcase(name, selector))
 
 
 def properties_json(obj: MapObject) -> str:

@@ -16,7 +16,8 @@ from footfall.game.levels.formats.tiled import model, reader
 from footfall.game.outputs import is_guarding, note_input
 
 _HEAD = 1 << 16  # characters; a format shows itself within these
-_WITH_WALL_CHOICE = ("Tiled", "LDtk", "ASCII", "CSV", "DXF")
+_WITH_ART = ("Tiled", "LDtk")
+_WITH_WALL_CHOICE = (*_WITH_ART, "ASCII", "CSV", "DXF")
 _DOCUMENT_KEYS = ("source", "template", "externalRelPath")  # of files that may name others
 _FILE_KEYS = (*_DOCUMENT_KEYS, "image", "relPath", "bgRelPath", "__tilesetRelPath")
 # Files that people may take for levels. Each is refused by name, with what to do instead.
@@ -47,14 +48,17 @@ def load_level(context: LoadContext) -> BaseLevel:
         for option, is_unused in (
             ("walls", context.walls.selectors is not None and form not in _WITH_WALL_CHOICE),
             ("name", context.name is not None and form != "LDtk"),
+            ("above", context.above is not None and form not in _WITH_ART),
+            ("hide", bool(context.hide) and form not in _WITH_ART),
             ("scale", context.scale != 1 and form in ("Footfall", "ROS")),
         ):
             if is_unused:
                 raise FootfallError(f"{option} means nothing to a {form} level; leave it out")
-    if (details := map_of(level)) and form in ("Tiled", "LDtk"):
-        set_map(level, replace(details, file=str(context.file.absolute()), name=context.name))
-        if is_guarding():
-            _note_referred_files(context.file.absolute())
+    if (details := map_of(level)) and form in _WITH_ART:
+        chosen = replace(details, name=context.name, above=context.above, hide=context.hide)
+        set_map(level, replace(chosen, file=str(context.file.absolute()), walls=level.walls))
+    if is_guarding() and (details := map_of(level)) and details.file:
+        _note_referred_files(Path(details.file))
     return level
 
 
@@ -89,7 +93,9 @@ def _read_json(document: Any, context: LoadContext) -> BaseLevel:
     if fields.keys() & {"layers", "tilesets", "orientation"}:
         return reader.read_map(checked(document, model.Map), context)
     if "format" in fields:
-        return context.finish(native.read_level(document), LoadReport("Footfall"))
+        return context.finish(
+            native.read_level(document, context.file.parent), LoadReport("Footfall")
+        )
     if _GEOJSON.fullmatch(kind := str(fields.get("type"))):
         raise FootfallError(
             "GeoJSON is not supported; project it to metres and export it as WKT or DXF, or give "

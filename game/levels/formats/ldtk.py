@@ -58,6 +58,12 @@ class LdtkEntity(_CamelCase):
     height: _Count = 0
     field_instances: list[_FieldInstance] = []
     tags: list[str] = field(name="__tags", default=[])
+    tile: Any = field(name="__tile", default=None)
+
+    @property
+    def name(self) -> str:
+        """Its field `name`, or else its type."""
+        return str({it.name: it.value for it in self.field_instances}.get("name") or self.kind)
 
 
 class LdtkTile(_CamelCase):
@@ -101,6 +107,12 @@ class LdtkLayer(_CamelCase):
         """The left, top, width and height of its top left cell."""
         return self.left, self.top, self.cell, self.cell
 
+    def box_of(self, entity: LdtkEntity) -> tuple[float, float, float, float]:
+        """An entity's left, top, right and bottom."""
+        left = self.left + entity.px[0] - entity.pivot[0] * entity.width
+        top = self.top + entity.px[1] - entity.pivot[1] * entity.height
+        return left, top, left + entity.width, top + entity.height
+
     def points_in(self, value: Any) -> Iterator[tuple[float, float]]:
         """The pixels that a field's value names, if it is one or more Points, which are cells."""
         for each in value if isinstance(value, list) else [value]:
@@ -115,6 +127,10 @@ class LdtkLevel(_CamelCase):
     px_hei: _Size
     layer_instances: list[LdtkLayer] | None = None
     external_rel_path: str | None = None
+    bg_rel_path: Any = None
+    bg_pos: Any = None
+    background_place: Any = field(name="__bgPos", default=None)
+    background_colour: Any = field(name="__bgColor", default=None)
 
 
 class _LdtkWorld(_CamelCase):
@@ -141,9 +157,12 @@ class LayerDefinition(_CamelCase):
     tile_pivot_y: _Share = 0.0
 
 
-class _EntityDefinition(_CamelCase):
+class EntityDefinition(_CamelCase):
     identifier: str
     tags: list[str] = []
+    tile_render_mode: Any = "Stretch"
+    tile_opacity: Any = 1
+    nine_slice_borders: Any = None
 
 
 class _EnumTag(_CamelCase):
@@ -155,13 +174,14 @@ class LdtkTileset(_CamelCase):
     uid: int = -1
     tile_grid_size: _Count = 0
     enum_tags: list[_EnumTag] = []
+    rel_path: Any = None
 
 
 class Definitions(_CamelCase):
     """A project's `defs`: what its layers, entities and tilesets are."""
 
     layers: list[LayerDefinition] = []
-    entities: list[_EntityDefinition] = []
+    entities: list[EntityDefinition] = []
     tilesets: list[LdtkTileset] = []
 
     def of_layer(self, layer: LdtkLayer) -> LayerDefinition:
@@ -233,7 +253,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
     cells = [layer.cell for layer, labels in values if any(map(context.walls.selects, labels))]
     importer = import_grids_and_entities(cells[0] if cells else project.default_grid_size)
     if context.walls.needs_fallback(importer.has_walls):
-        defined, tiles = project.defs if "defs" in document else _defs_near(folder, notes), []
+        defined, tiles = project.defs if "defs" in document else defs_near(folder, notes), []
         for layer in layers:
             with prefix_errors(f"{where} {layer.name!r}"):
                 if groups := list(_wall_tiles(defined, layer, context)):
@@ -247,7 +267,7 @@ def read_project(document: Any, context: LoadContext) -> BaseLevel:
     return importer.finish("LDtk")
 
 
-def _defs_near(folder: Path, notes: list[str]) -> Definitions:
+def defs_near(folder: Path, notes: list[str]) -> Definitions:
     """The project's definitions for a level's own file, whose folder has the project's name."""
     folder = folder.resolve()
     if (file := folder.parent / f"{folder.name}.ldtk").is_file():
@@ -303,10 +323,9 @@ def _add_entity(importer: ObjectImporter, layer: LdtkLayer, entity: LdtkEntity) 
     # LDtk capitalises a field unless told not to, so `Cost` on a small thing is likely a price.
     is_item = "Cost" in fields and max(entity.width, entity.height) <= layer.cell
     labels = Labels((layer.name,), entity.kind, fields, tags=tuple(entity.tags), is_item=is_item)
-    role, name = importer.role_of(labels) or "marker", str(fields.get("name") or entity.kind)
-    left = layer.left + entity.px[0] - entity.pivot[0] * entity.width
-    top = layer.top + entity.px[1] - entity.pivot[1] * entity.height
-    shape = shapely.multipoints([(left, top), (left + entity.width, top + entity.height)]).envelope
+    role, name = importer.role_of(labels) or "marker", entity.name
+    left, top, right, bottom = layer.box_of(entity)
+    shape = shapely.multipoints([(left, top), (right, bottom)]).envelope
     properties = {each.name: each.typed_value for each in entity.field_instances}
     importer.list_object(name, entity.kind, layer.name, properties, lambda: [shape])
     points = [(key, shapely.Point(at)) for key in fields for at in layer.points_in(fields[key])]

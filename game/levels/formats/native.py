@@ -2,7 +2,10 @@
 
 import json
 import math
+import os
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -11,7 +14,7 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.errors import FootfallError, number, positive
 from footfall.components.level_parts import LevelDoor, Link, Marker, Terrain, Wall
-from footfall.game.files import prefix_errors
+from footfall.game.files import as_path, prefix_errors
 from footfall.game.levels import map_details
 from footfall.game.levels.base import BaseLevel, layout_of, map_of, set_map
 from footfall.game.levels.formats.reading import checked, parse_json
@@ -73,6 +76,27 @@ class _Marker(_Strict):
     shape: _Shape | None = None
 
 
+class _StoredObject(_Strict):
+    name: str
+    kind: str
+    layer: str
+    shape: str
+    properties: str  # JSON within JSON, since a property may be infinite or NaN
+
+
+class _StoredMap(_Strict):
+    left: float
+    bottom: float
+    metres: float
+    objects: list[_StoredObject] = []
+    file: str | None = None
+    name: str | None = None
+    slant: tuple[float, float] | None = None
+    above: tuple[str, ...] | None = None
+    hide: tuple[str, ...] = ()
+    added_walls: tuple[int, ...] = ()  # those of the level's that its art does not show
+
+
 class _File(_Strict):
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
@@ -86,10 +110,11 @@ class _File(_Strict):
     waypoints: list[_Pair] = []
     rooms: list[_Shape] = []
     markers: list[_Marker] = []
+    art: _StoredMap | None = None
 
 
-def read_level(document: Any) -> BaseLevel:
-    """A level from parsed JSON."""
+def read_level(document: Any, folder: Path = Path()) -> BaseLevel:
+    """A level from parsed JSON. The path of its art starts from `folder`."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FootfallError(f'not a Footfall level: it lacks "format": "{FORMAT}"')
     version = document.get("version")
@@ -105,6 +130,10 @@ def read_level(document: Any) -> BaseLevel:
         for index, part in enumerate(getattr(file, section)):
             with prefix_errors(f"{section}[{index}]"):
                 add(level, part)
+    if file.art and file.art.file:
+        with prefix_errors("art"):
+            source = str((folder / as_path(file.art.file)).absolute())
+            set_map(level, replace(_map_details(file.art, level), file=source))
     return level
 
 
@@ -149,6 +178,22 @@ def _encode_shape(shape: BaseGeometry) -> _Shape:
 def level_json(level: BaseLevel) -> bytes:
     """The level's file, in the newest version."""
     return _encode_file(_file_of(level))
+
+
+def level_json_with_art(level: BaseLevel, folder: Path) -> bytes:
+    """The same for a file in `folder`, which refers to the map that has the level's art."""
+    file = _file_of(level)
+    if (details := map_of(level)) and details.file:
+        file.art = _stored_map(
+            replace(details, objects=(), file=_path_from(folder, details.file)), level
+        )
+    return _encode_file(file)
+
+
+def _path_from(folder: Path, file: str) -> str:
+    """A relative path, so that the two can be moved together, unless they are on two drives."""
+    start, end = folder.resolve(), Path(file).resolve()
+    return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()
 
 
 def level_fingerprint(level: BaseLevel) -> str:
@@ -209,49 +254,49 @@ def _encode_file(file: _File) -> bytes:
     return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
 
-class _StoredObject(_Strict):
-    name: str
-    kind: str
-    layer: str
-    shape: str
-    properties: str  # JSON within JSON, since a property may be infinite or NaN
-
-
-class _StoredMap(msgspec.Struct, forbid_unknown_fields=True):
-    left: float
-    bottom: float
-    metres: float
-    objects: list[_StoredObject]
-    file: str | None = None
-    name: str | None = None
-    slant: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
-
-
 def map_data(level: BaseLevel) -> dict[str, Any] | None:
     """A level's pixels and objects as JSON data, or None for a level that has no pixels."""
     if (details := map_of(level)) is None:
         return None
+    return dict(msgspec.to_builtins(_stored_map(details, level)))
+
+
+def _stored_map(details: MapDetails, level: BaseLevel) -> _StoredMap:
     objects = [
         _StoredObject(
             it.name, it.kind, it.layer, exact_wkt(it.shape), map_details.properties_json(it)
         )
-        for it in level.objects
+        for it in details.objects
     ]
     frame = details.frame
     stored = _StoredMap(frame.left, frame.bottom, frame.metres, objects, details.file, details.name)
-    stored.slant = (frame.iso.aspect, frame.iso.apex) if frame.iso else msgspec.UNSET
-    return dict(msgspec.to_builtins(stored))
+    stored.slant = (frame.iso.aspect, frame.iso.apex) if frame.iso else None
+    stored.above, stored.hide = details.above, details.hide
+    stored.added_walls = added_walls(level, details.walls) if details.file else ()
+    return stored
+
+
+def added_walls(level: BaseLevel, painted: tuple[Wall, ...]) -> tuple[int, ...]:
+    """The numbers of the level's walls that are not among those that its art shows."""
+    known = set(painted)
+    return tuple(number for number, wall in enumerate(level.walls) if wall not in known)
+
+
+def painted_walls(level: BaseLevel, added: tuple[int, ...]) -> tuple[Wall, ...]:
+    """The reverse of `added_walls`."""
+    numbers = set(added)
+    return tuple(wall for number, wall in enumerate(level.walls) if number not in numbers)
 
 
 def restore_map(level: BaseLevel, data: object) -> None:
     """Give `level` what `map_data` returned, or raise and leave it as it was."""
     with prefix_errors("the level's map"):
-        set_map(level, None if data is None else _map_details(checked(data, _StoredMap)))
+        set_map(level, None if data is None else _map_details(checked(data, _StoredMap), level))
 
 
-def _map_details(stored: _StoredMap) -> MapDetails:
+def _map_details(stored: _StoredMap, level: BaseLevel) -> MapDetails:
     iso = None
-    if stored.slant is not msgspec.UNSET:
+    if stored.slant is not None:
         iso = IsoProjection(positive(stored.slant[0], "slant"), number(stored.slant[1], "slant"))
     left, bottom = number(stored.left, "left"), number(stored.bottom, "bottom")
     frame, objects = PixelFrame(left, bottom, positive(stored.metres, "metres"), iso), []
@@ -261,4 +306,5 @@ def _map_details(stored: _StoredMap) -> MapDetails:
             if not isinstance(parse_json(each.properties), dict):
                 raise FootfallError("its properties must be a JSON object")
         objects.append(MapObject(each.name, each.kind, each.layer, shape, each.properties))
-    return MapDetails(frame, tuple(objects), stored.file, stored.name)
+    art = stored.above, stored.hide, painted_walls(level, stored.added_walls)
+    return MapDetails(frame, tuple(objects), stored.file, stored.name, *art)

@@ -22,8 +22,15 @@ from footfall.game.levels.base import FASTEST, SLOWEST, BaseLevel, LoadReport
 from footfall.game.levels.formats import geometry
 from footfall.game.levels.formats.reading import LoadContext, add_numbered_marker, unused_name
 from footfall.game.levels.formats.wall_selection import Labels, is_true, words_in
-from footfall.game.levels.map_details import IsoProjection, MapDetails, MapObject, PixelFrame
-from footfall.systems.arguments import read_name, read_points
+from footfall.game.levels.map_details import (
+    IsoProjection,
+    MapDetails,
+    MapObject,
+    PixelFrame,
+    is_chosen,
+    names_of_layer,
+)
+from footfall.systems.arguments import read_name, read_points, unknown
 from footfall.systems.spatial.cell_grid import Box
 from footfall.systems.spatial.level_floor import floor_of
 from footfall.systems.spatial.outlines import polygons_of
@@ -96,6 +103,7 @@ class ObjectImporter:
         self._level = BaseLevel((right - left) * scale / tile, (bottom - top) * scale / tile)
         self._layout = base.layout_of(self._level)
         self._layers: dict[str, bool] = {}  # whether anything on each was used
+        self._layer_names: list[str] = []  # all that pick one
         self._vertices = 0
         self._only_named: set[int] = set()  # the ids of terrain with neither a cost nor a speed
         self._walls_by_name: dict[str, list[Wall]] = {}  # by the obvious name that picked them
@@ -147,6 +155,7 @@ class ObjectImporter:
         """Offer a layer to `walls=`, and report it as left out unless something on it is used."""
         self.context.walls.selects(Labels(layers, is_doubtful=True, is_fallback=is_fallback))
         self._layers.setdefault("/".join(layers), False)
+        self._layer_names += names_of_layer(layers)
 
     def count_vertices(self, count: int, ahead: int = 0) -> None:
         """Add to the count, and raise if that and `ahead` more would pass the limit."""
@@ -200,6 +209,7 @@ class ObjectImporter:
             warnings.append(f"it is all ground, since no walls are obvious; {selector.choices()}")
         elif selector.selectors and not level.walls:
             warnings.append("the level has no walls: what was selected is empty")
+        self._check_art_options()
         self._warn_of_painted_walls()
         self._layout.terrain = _named_patches_beneath(self._layout.terrain, self._only_named)
         base.set_map(level, MapDetails(replace(self._frame, iso=self._iso), tuple(self._objects)))
@@ -213,6 +223,17 @@ class ObjectImporter:
         self.count_vertices(int(shapely.get_num_coordinates(taken).sum()))
         self._layers["/".join(labels.layers)] = True
         return taken
+
+    def _check_art_options(self) -> None:
+        """Raise if `above=` or `hide=` names what the map lacks."""
+        objects = [name for each in self._objects for name in (each.name, each.kind) if name]
+        for what, selectors, names in (
+            ("layer for above=", self.context.above or (), self._layer_names),
+            ("layer or object for hide=", self.context.hide, self._layer_names + objects),
+        ):
+            for selector in selectors:
+                if not is_chosen([selector], names):
+                    raise unknown(what, selector, list(dict.fromkeys(names)))
 
     def _warn_of_painted_walls(self) -> None:
         """Warn if a `Walls` layer may be only paint beside a collision layer."""

@@ -28,6 +28,8 @@ class LoadContext:
     given_scale: float | None
     walls: WallSelector
     name: str | None = None  # of a level in an LDtk project
+    above: tuple[str, ...] | None = None
+    hide: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)  # what was taken or left
     warnings: list[str] = field(default_factory=list)  # notes that the level may be wrong
 
@@ -45,6 +47,14 @@ class LoadContext:
             warnings.warn(warning, stacklevel=2)
         level.source = replace(report, notes=(*self.notes, *distinct))
         return level
+
+
+def read_selectors(given: object, option: str) -> tuple[str, ...]:
+    """One name or glob, or a list of them."""
+    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not all(isinstance(each, str) for each in listed):
+        raise FootfallError(f"{option}= takes a list of names or globs, not {brief(given)}")
+    return tuple(sorted(map(str, listed)))
 
 
 def unused_name(name: str, taken: Container[str], count: int = 0) -> str:

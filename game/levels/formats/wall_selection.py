@@ -1,15 +1,14 @@
 """Which things in a map are walls. Games share no convention, so the user may have to say."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
 from footfall.components.errors import FootfallError, brief
+from footfall.game.levels.map_details import matches
 
 TILE_SHAPES = "tile-shapes"  # selects every tile that has collision shapes
 _OBVIOUS = re.compile(
@@ -161,7 +160,7 @@ class WallSelector:
         if self.selectors is None:
             picked = [name] if (name := labels.wall_reason()) else []
         else:
-            picked = [it for it in self.selectors if any(_matches(it, name) for name in names)]
+            picked = [it for it in self.selectors if any(matches(it, name) for name in names)]
             if labels.is_fallback:
                 picked = [it for it in picked if it not in self._matched]
             else:
@@ -188,8 +187,3 @@ class WallSelector:
         listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")
         choice = f"choose with walls= (--walls) from {listed}" if names else "it has no layers"
         return f"{choice}; for none, give walls=[] (--walls none)"
-
-
-def _matches(selector: str, name: str) -> bool:
-    selector, name = (unicodedata.normalize("NFC", text).casefold() for text in (selector, name))
-    return selector == name or (("=" in selector) == ("=" in name) and fnmatchcase(name, selector))

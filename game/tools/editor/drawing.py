@@ -10,7 +10,7 @@ from footfall.components.errors import FootfallError
 from footfall.components.records import as_points
 from footfall.components.store import Store
 from footfall.components.travel import REASON_TEXTS, Reason
-from footfall.game.levels.level import Artwork, Level, space_of
+from footfall.game.levels.level import Level, artwork_of, space_of
 from footfall.game.pathfinder import Path, Pathfinder, planner_of
 from footfall.game.recording.construction import construction_of
 from footfall.game.tools.editor.document import Form
@@ -39,11 +39,9 @@ _MARGIN = 12
 class LevelPreview:
     """One version of a level, with its `graph`, or else the `problem` in building that."""
 
-    def __init__(
-        self, level: Level, kind: GraphKind, radius: float, cell: float | None, art: Artwork | None
-    ) -> None:
+    def __init__(self, level: Level, kind: GraphKind, radius: float, cell: float | None) -> None:
         self.level, self.kind, self._radius, self.problem = level, kind, radius, ""
-        self._scenery, self._rooms = Scenery(level, art), Figure(level.rooms)
+        self._scenery, self._rooms = Scenery(level, artwork_of(level)), Figure(level.rooms)
         self._scenery.show(construction_of(level))
         self.graph: Graph | None = None
         self._last: tuple[tuple[complex, complex], Path] | None = None
@@ -94,11 +92,14 @@ class LevelPreview:
         painter.figure(self._rooms, faded(ROOM, 0.14))
         if with_graph and self.graph is not None:
             draw_graph(painter, self.graph, by_area=True)
+            self._scenery.draw_terrain(painter, edge_opacity=1.0)  # again, or the graph buries it
+        self._scenery.stress_walls(painter)
         self._scenery.draw_walls(painter, {name: it.open for name, it in self.level.doors.items()})
         # Over the walls, so that whatever strays into one can still be seen and moved.
         painter.figure(self._rooms, None, ROOM, dash=8)
         for chosen, colour in ((self.fits, palette.DIM_TEXT), (~self.fits, ERROR)):
             painter.discs(self.waypoints[chosen], 0.0, colour, least=_WAYPOINT_RING, ring=1.5)
+        painter.draw_labels()
 
 
 def _draw_grid_lines(painter: Painter, bounds: Box) -> None:

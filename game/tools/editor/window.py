@@ -8,7 +8,6 @@ from functools import partial
 from pyglet.window import key, mouse
 
 from footfall.components.errors import FootfallError
-from footfall.game.levels.level import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document, Form
@@ -27,8 +26,8 @@ class Editor(Screen):
     free_above = drawing.TOOLBAR_HEIGHT + drawing.SUMMARY_HEIGHT
 
     def __init__(self, document: Document, radius: float = 0.3, cell: float | None = None) -> None:
-        self.document, art = document, artwork_of(document.level)
-        self._new_preview = partial(LevelPreview, radius=radius, cell=cell, art=art)
+        self.document = document
+        self._new_preview = partial(LevelPreview, radius=radius, cell=cell)
         self.graph = GraphKind.WAYPOINTS if document.level.waypoints else GraphKind.AUTO
         # Before the window opens, since there may be kernels to compile.
         self._preview = self._new_preview(document.level, self.graph)

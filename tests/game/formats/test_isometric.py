@@ -7,7 +7,7 @@ from PIL import Image
 from shapely import box
 
 from footfall.game import Simulation
-from footfall.game.levels.level import artwork_of
+from tests.art import ground_colours
 from tests.game.formats.samples import load, objects, tile_layer
 
 DIAMOND = '<object><polygon points="32,32 64,48 32,64 0,48"/></object>'
@@ -71,5 +71,5 @@ def test_its_art_is_laid_flat(tmp_path):
     is_diamond = abs(columns - 32) / 32 + abs(rows - 48) / 16 <= 1
     Image.fromarray(np.uint8(is_diamond[..., None] * (255, 0, 0, 255))).save(tmp_path / "t.png")
     text = slanted(tile_layer("o", {(2, 1): 1}), '<image source="t.png"/>')
-    alpha = np.asarray(artwork_of(load(tmp_path, text)).image.resize((10, 10), Image.BOX))[..., 3]
+    alpha = ground_colours(load(tmp_path, text), np.indices((10, 10))[::-1] + 0.5)[::-1, :, 3]
     assert np.argwhere(alpha > 127).tolist() == [[1, 2]]

@@ -6,7 +6,7 @@ import shapely
 
 from footfall.game import FootfallError, Level, Pathfinder, run_scenario
 from footfall.game.levels.formats.text_grids import read_queries
-from footfall.game.levels.level import artwork_of
+from tests.art import painted
 from tests.oracles import octile_costs
 
 
@@ -133,7 +133,7 @@ def test_a_plan_in_the_wrong_unit_says_so(data):
 
 def test_the_water_of_a_terrain_set_is_where_the_map_is_blue(data):
     level = Level.load(data / "tiled" / "examples" / "orthogonal-outside.tmx", walls="Water")
-    red, green, blue, _ = np.moveaxis(np.asarray(artwork_of(level).image), 2, 0)
+    red, green, blue, _ = np.moveaxis(painted(level, 720, 496), 2, 0)
     rows, columns = np.indices(blue.shape)[:, ::4, ::4].reshape(2, -1)
     points = level.from_pixels(np.column_stack([columns, rows]) + 0.5)
     is_blue = ((blue > red) & (blue > green))[rows, columns]

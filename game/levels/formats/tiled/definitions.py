@@ -49,7 +49,8 @@ class TileLibrary:
         for index, reference in enumerate(self._tilesets):
             if (own := (gid & TILE_BITS) - reference.firstgid) >= 0:
                 tileset, tiles, folder = self._tileset(index)
-                return PlacedTile(tileset, tiles.get(own) or Tile(id=own), gid & ~TILE_BITS, folder)
+                tile = tiles.get(own) or Tile(id=own)
+                return PlacedTile(tileset, tile, gid & ~TILE_BITS, folder, tiles)
         return None
 
     def resolve(self, obj: Object) -> tuple[Object, PlacedTile | None]:

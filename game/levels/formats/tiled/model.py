@@ -123,6 +123,10 @@ class TiledLayer(MapElement):
     chunks: list[Chunk] = []
     objects: list[Object] = []
     layers: list["TiledLayer"] = []
+    tintcolor: Any = ""
+    draworder: Any = "topdown"
+    repeatx: Any = False
+    repeaty: Any = False
 
 
 class Tile(MapElement):
@@ -135,6 +139,7 @@ class Tile(MapElement):
     imageheight: Size = 0.0
     objectgroup: TiledLayer | None = None
     terrain: Any = None
+    animation: Any = None
 
 
 class WangTile(Struct):
@@ -208,6 +213,8 @@ class Map(Struct):
     infinite: bool = False
     layers: list[TiledLayer] = []
     tilesets: list[Tileset] = []
+    renderorder: Any = "right-down"
+    backgroundcolor: Any = ""
 
 
 def parse(text: str, kind: type[T]) -> T:
@@ -250,6 +257,8 @@ def _add_child(found: dict[str, Any], parent: str, child: Element, depth: int) -
     elif tag == "image":
         found.update(imagewidth=child.get("width", 0), imageheight=child.get("height", 0))
         found.update(image=child.get("source"), transparentcolor=child.get("trans", ""))
+    elif tag == "animation":
+        found[tag] = [frame.attrib for frame in child]
     elif tag in ("polygon", "polyline"):
         pairs = (pair.partition(",") for pair in child.get("points", "").split())
         found[tag] = [{"x": x, "y": y} for x, _, y in pairs]

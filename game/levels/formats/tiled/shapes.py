@@ -1,6 +1,7 @@
 """Where Tiled draws things, in pixels with y down."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,11 @@ class PlacedTile:
     tile: Tile
     flips: int
     folder: Path = Path()  # of its tileset's file
+    listed: Mapping[int, Tile] = field(default_factory=dict)  # its tileset's tiles, by id
+
+    def sibling(self, number: int) -> "PlacedTile":
+        """Another tile of its tileset."""
+        return replace(self, tile=self.listed.get(number) or Tile(id=number))
 
     @property
     def size(self) -> tuple[float, float]:

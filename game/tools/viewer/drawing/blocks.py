@@ -26,7 +26,15 @@ _OFFSET = 0.381966  # of a block, so that no tile's edge lies along a border
 class MergedBlocks:
     """`figures` has one for each layer. Their outlines leave out the borders between blocks."""
 
-    def __init__(self, bounds: Box, merge: Merge, *, merges_empty: bool = False) -> None:
+    def __init__(
+        self,
+        bounds: Box,
+        merge: Merge,
+        *,
+        merges_empty: bool = False,
+        start: Sequence[Any] | None = None,
+    ) -> None:
+        """`start` is parts for which `merge` would give nothing."""
         left, bottom, right, top = bounds
         side = max(_LEAST_SIDE, max(right - left, top - bottom) / _MOST_ACROSS)
         self._xs, self._ys = (
@@ -36,12 +44,14 @@ class MergedBlocks:
         spans = product(pairwise(self._xs), pairwise(self._ys))
         self._boxes = np.array([(x0, y0, x1, y1) for (x0, x1), (y0, y1) in spans])
         self._merge, self._merges_empty = merge, merges_empty
-        self._parts: Sequence[Any] | None = None
+        self._parts: Sequence[Any] | None = start
         self._by_block: dict[int, dict[Hashable, Figure]] = {}
         self.figures: dict[Hashable, Figure] = {}
 
     def show(self, parts: Sequence[Any]) -> None:
         """Bring the figures up to date with these parts, each of which has a `shape`."""
+        if parts is self._parts:
+            return
         gone, come = differences(self._parts or (), parts)
         stale = {it for part in (*gone, *come) for it in meeting(self._boxes, part.shape.bounds)}
         if self._parts is None and self._merges_empty:

@@ -1,253 +1,212 @@
-"""Draws a level: ground, terrain, markers, links, walls and doors."""
+"""Draws a level: its ground, walls and doors, as the viewer or as a game shows them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import compress
 from operator import attrgetter
-from typing import Any, cast
 
 import numpy as np
-import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.level_parts import LevelDoor, Marker, Terrain, Wall
-from footfall.components.records import POINT, Array
-from footfall.game.levels.level import Artwork, Level
-from footfall.game.recording.construction import Construction, differences
+from footfall.components.level_parts import Wall
+from footfall.components.records import Array
+from footfall.game.levels.art.model import Artwork
+from footfall.game.levels.formats.native import painted_walls
+from footfall.game.levels.level import Level
+from footfall.game.recording.construction import Construction
 from footfall.game.tools.viewer.drawing import palette
+from footfall.game.tools.viewer.drawing.annotations import Annotations
 from footfall.game.tools.viewer.drawing.artwork import ArtworkView
-from footfall.game.tools.viewer.drawing.blocks import MergedBlocks, less, union_of, union_within
 from footfall.game.tools.viewer.drawing.painter import NO_FIGURE, Figure, Painter
-from footfall.game.tools.viewer.drawing.palette import Colour, faded
+from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.scene import Scene
-from footfall.game.tools.viewer.drawing.text import LEADING, width_of
-from footfall.systems.spatial.cell_grid import inside
-from footfall.systems.spatial.vectors import unit
+from footfall.game.tools.viewer.drawing.terrain import TerrainFigures, ground_of, tint_of
+from footfall.game.tools.viewer.drawing.wall_figures import WallChanges, WallFigures, WallLayer
 
-_MOST_LABELS = 30
-_OVER_ART = 0.2  # the opacity of walls over a map's own picture
-_ARROW, _LEAST_ARROW = 0.6, 12  # m and pixels long, on a one-way door
-_ARROW_TAILS = -0.5, 0.15 + 0.3j, 0.15 - 0.3j  # in its lengths; each stroke goes to the tip
+_OVER_ART = 0.2  # the opacity of walls over a map's own picture, in the viewer
+_SHADOW, _SHADOW_FALL = (0.0, 0.0, 0.0, 0.3), 0.1 - 0.16j  # m, from the foot of a wall
+_WOOD, _WOOD_EDGE, _BRASS = (0.55, 0.36, 0.19, 1.0), (0.27, 0.16, 0.08, 1.0), (0.9, 0.74, 0.3, 1.0)
 
 
-class _WallLayer(Enum):
-    FLOOR = auto()  # what the solid walls leave, so that overlapping ones share an outline
-    SOLID = auto()
-    GLASS = auto()
-    # A map's art shows its own walls, so these two are painted over it.
-    BUILT = auto()
-    CLEARED = auto()
+def drawn_by_looks(frame: object) -> tuple[Collection[Wall], Collection[str]]:
+    return (), ()
 
 
-class _PartLabels:
-    """The labels of one kind of part. `label_of` gives a text and a point, once for each."""
-
-    def __init__(self, label_of: Callable[[Any], tuple[str, complex]]) -> None:
-        self._label_of, self._parts = label_of, cast(Sequence[Any], ())
-        self._texts: dict[int, str] = {}  # by the part's id
-        self._points: dict[int, complex] = {}
-        self._at = np.zeros(0, POINT)
-
-    def show(self, parts: Sequence[Any]) -> bool:
-        """Follow the parts, and return whether they have changed."""
-        (gone, come), self._parts = differences(self._parts, parts), parts
-        for part in gone:
-            del self._texts[id(part)], self._points[id(part)]
-        for part in come:
-            self._texts[id(part)], self._points[id(part)] = self._label_of(part)
-        if gone or come:
-            self._at = np.array([*self._points.values()], POINT)
-        return bool(gone or come)
-
-    def draw(self, painter: Painter, colour: Colour, anchor: float, rise: float) -> None:
-        """Draw those in view, unless they are too many to read, or lie on an earlier one."""
-        if 0 < len(shown := np.flatnonzero(inside(self._at, painter.camera.box))) <= _MOST_LABELS:
-            texts, drawn = [*self._texts.values()], list[tuple[complex, int]]()
-            for index in shown:
-                place = self._at[index] * painter.camera.zoom, width_of(texts[index])
-                if not any(_overlap(*place, *other) for other in drawn):
-                    drawn.append(place)
-                    painter.label(texts[index], self._at[index], colour, (0.5, anchor), rise)
-
-
-def _overlap(at: complex, width: int, other_at: complex, other_width: int) -> bool:
-    """Whether two centred labels do. All is in pixels."""
-    offset = at - other_at
-    return abs(offset.real) < (width + other_width) / 2 and abs(offset.imag) < LEADING
+def draw_pictures(painter: Painter, pictures: object) -> None:
+    pass
 
 
 class Scenery:
     """A level, ready to draw. `show` follows what is built on it, and redoes only what changed."""
 
     def __init__(self, level: Level, art: Artwork | None) -> None:
-        self._level, self.art = level, art and ArtworkView(level, art)
-        self._wall_blocks = MergedBlocks(level.bounds, self._merge_walls, merges_empty=True)
-        self._terrain = MergedBlocks(level.bounds, _merge_terrain)
-        self._terrain_labels = _PartLabels(_terrain_label)
-        self._door_labels = _PartLabels(_door_label)
-        self._marker_labels = _PartLabels(_marker_label)
-        self._doors = self._zones = NO_FIGURE
-        self._arrows, self._pins = np.zeros((0, 2), POINT), list[complex]()
-        self._built, self._walls = Construction((), (), (), (), ()), cast(Mapping[Any, Figure], {})
+        self._level, self._problems = level, art.problems if art else ()
+        self.art = ArtworkView(level, art) if art and len(art.tiles) else None
+        self._is_painted = bool(self.art and self.art.has_ground)
+        self._changes = WallChanges(level, painted_walls(level, art.added_walls) if art else ())
+        # The first has every wall, and the second lacks those that have looks of their own.
+        self._all_walls, self._plain_walls = WallFigures(level), WallFigures(level)
+        self._tints = TerrainFigures(level.bounds, tint_of)
+        self._grounds = TerrainFigures(level.bounds, ground_of)
+        self._annotations, self._built = Annotations(), Construction((), (), (), (), ())
+        self._doors, self._door_objects = NO_FIGURE, np.zeros(0, int)
+        self._left_out: Collection[Wall] | None = None
+        self._drawn: tuple[Wall, ...] = ()  # the walls, but for those
 
     def show(self, built: Construction) -> None:
         """Draw this from now on."""
-        if built is not self._built:
-            self._follow(built)
+        if built is self._built:
+            return
+        before, self._built = self._built, built
+        if built.walls is not before.walls:
+            self._left_out = None
+        if built.doors != before.doors:
+            shapes = [door.shape for door in built.doors]
+            self._doors = Figure(shapes)
+            self._door_objects = self._owners_of(shapes)
+        if self.art and len(is_standing := self.art.objects.is_standing):
+            fallen = [self._wall_objects[it] for it in self._wall_objects.keys() - set(built.walls)]
+            is_standing[:] = True
+            is_standing[[*fallen, *self._door_objects[self._door_objects >= 0]]] = False
 
     def blockers(self, door_is_open: Mapping[str, bool]) -> tuple[Array, Array]:
         """The ends of the edges that stop sight."""
-        floor = self._layer(_WallLayer.FLOOR)
+        floor = self._all_walls.of(self._built.walls, WallLayer.FLOOR)
         shut = self._doors.of_shapes(~self._are_open(door_is_open))
         return np.r_[floor.a, shut.a], np.r_[floor.b, shut.b]
 
     def draw_ground(self, painter: Painter, scene: Scene | None = None) -> None:
-        """Draw the floor, art, terrain and marked zones."""
-        painter.rectangle(self._level.bounds, palette.FLOOR)
+        """Draw the floor and the art, and in the viewer, terrain's tints and marked zones."""
+        self._leave_out(drawn_by_looks(scene.frame)[0] if scene else ())
+        painter.rectangle(self._level.bounds, self.art.background if self.art else palette.FLOOR)
         if self.art:
             self.art.draw_below(painter, scene.frame.time if scene else 0.0)
-        if self.art and _WallLayer.CLEARED in self._walls:
-            painter.figure(self._layer(_WallLayer.CLEARED), self.art.colour_of_ground)
-        for layer, figure in self._terrain.figures.items():
-            painter.figure(figure, tint := cast(Colour, layer), faded(tint, 0.3))
-        painter.figure(self._zones, faded(palette.GREEN, 0.04), faded(palette.GREEN, 0.4), dash=4)
+        if self.art and (cleared := self._changes.of(WallLayer.CLEARED)) is not NO_FIGURE:
+            painter.figure(cleared, self.art.colour_of_ground)
+        if scene:
+            scene.assets.problems |= {problem: problem for problem in self._problems}
+        if not (scene and scene.is_game):
+            self.draw_terrain(painter)
+            self._annotations.show(self._built)
+            self._annotations.draw_zones(painter)
+        elif not self._is_painted:
+            self._grounds.draw(painter, self._built.terrain, 1.0)
+
+    def draw_terrain(self, painter: Painter, edge_opacity: float = 0.3) -> None:
+        self._tints.draw(painter, self._built.terrain, edge_opacity)
 
     def draw_walls(
         self, painter: Painter, door_is_open: Mapping[str, bool], scene: Scene | None = None
     ) -> None:
-        fill = faded(palette.WALL, _OVER_ART) if self.art else palette.WALL
-        painter.figure(self._layer(_WallLayer.SOLID), fill)
-        painter.figure(self._layer(_WallLayer.BUILT), palette.WALL)
-        # Zoomed far out, outlines would drown the walls that they belong to.
-        alpha = min(0.2 + painter.camera.zoom / 10, 1)
-        painter.figure(self._layer(_WallLayer.FLOOR), None, faded(palette.WALL_EDGE, alpha))
-        glass = self._layer(_WallLayer.GLASS)
-        painter.figure(glass, faded(palette.SKY, 0.18), faded(palette.SKY, 0.7))
-        self._draw_doors(painter, self._are_open(door_is_open))
-        links = self._built.links
-        starts, ends = [complex(*it.start) for it in links], [complex(*it.end) for it in links]
-        painter.lines(starts, ends, faded(palette.PINK, 0.5), dash=6)
-        painter.discs(starts + ends, 0.25, palette.PINK, least=4, ring=1.5)
-        entries = starts + [complex(*link.end) for link in links if not link.one_way]
-        painter.discs(entries, 0.12, palette.PINK, least=2)
-        painter.discs(self._pins, 0.0, palette.GREEN, least=5, ring=1.5)
-        for labels, colour, anchor, rise in (
-            (self._terrain_labels, palette.DIM_TEXT, 0.5, 0),
-            (self._door_labels, palette.PINK, 0.0, 4),
-            (self._marker_labels, palette.GREEN, 1.0, -8),
-        ):
-            labels.draw(painter, palette.TEXT if self.art else colour, anchor, rise)
+        """Draw the walls and doors, and in the viewer, links, markers and names."""
+        are_open, dressed = self._are_open(door_is_open), scene and drawn_by_looks(scene.frame)[1]
+        are_plain = ~self._doors_among(dressed or ())
+        if scene and scene.is_game:
+            self._draw_game_walls(painter)
+            self._draw_game_doors(painter, are_open, are_plain & (self._door_objects < 0))
+        else:
+            self._draw_viewer_walls(painter)
+        self._draw_door_objects(painter, are_plain & ~are_open, scene.frame.time if scene else 0.0)
+        if not (scene and scene.is_game):
+            self._draw_viewer_doors(painter, are_open, are_plain)
+            self._annotations.draw_signs(painter, self._is_painted)
 
-    def _draw_doors(self, painter: Painter, are_open: Array) -> None:
-        for chosen, alpha, dash in ((are_open, 0.08, 3), (~are_open, 0.9, 0)):
-            doors = self._doors.of_shapes(chosen)
+    def stress_walls(self, painter: Painter) -> None:
+        """Make the walls stand out from any art, for editing them."""
+        if self._is_painted:
+            floor = self._walls(WallLayer.FLOOR)
+            painter.figure(self._walls(WallLayer.SOLID), faded(palette.BACKDROP, 0.4))
+            painter.lines(floor.a, floor.b, palette.BACKDROP, 4)
+            painter.lines(floor.a, floor.b, palette.TEXT, 2)
+
+    def _draw_viewer_walls(self, painter: Painter) -> None:
+        fill = faded(palette.WALL, _OVER_ART) if self._is_painted else palette.WALL
+        painter.figure(self._walls(WallLayer.SOLID), fill)
+        painter.figure(self._changes.of(WallLayer.SOLID), palette.WALL)
+        _draw_edges(painter, self._walls(WallLayer.FLOOR))
+        _draw_glass(painter, self._walls(WallLayer.GLASS))
+
+    def _draw_game_walls(self, painter: Painter) -> None:
+        """Draw the walls that no art shows."""
+        of = self._changes.of if self._is_painted else self._walls
+        if self._is_painted:
+            outline = of(WallLayer.SOLID)
+            _draw_shadows(painter, outline.b, outline.a)
+        else:
+            outline = of(WallLayer.FLOOR)
+            _draw_shadows(painter, outline.a, outline.b)
+        painter.figure(of(WallLayer.SOLID), palette.WALL)
+        _draw_edges(painter, outline)
+        _draw_glass(painter, of(WallLayer.GLASS))
+
+    def _draw_viewer_doors(self, painter: Painter, are_open: Array, are_plain: Array) -> None:
+        is_filled = ~are_open & (self._door_objects < 0)
+        for chosen, alpha, dash in (
+            (are_open, 0.08, 3),
+            (is_filled, 0.9, 0),
+            (~are_open & ~is_filled, 0.08, 0),
+        ):
+            doors = self._doors.of_shapes(chosen & are_plain)
             painter.figure(doors, faded(palette.PINK, alpha), palette.PINK, dash)
-        middles, ways = self._arrows.T
-        ways = ways * max(_ARROW, _LEAST_ARROW / painter.camera.zoom)
-        for tail in _ARROW_TAILS if len(ways) else ():
-            painter.lines(middles + ways * tail, middles + ways / 2, palette.TEXT, 2)
+
+    def _draw_game_doors(self, painter: Painter, are_open: Array, are_plain: Array) -> None:
+        """Shut doors are wood, edged with brass if they have a key. Open ones leave a threshold."""
+        if not self._is_painted:
+            painter.figure(self._doors.of_shapes(are_plain & are_open), faded(_WOOD, 0.14))
+        has_key = np.array([door.key is not None for door in self._built.doors], np.bool_)
+        for chosen, edge in ((~has_key, _WOOD_EDGE), (has_key, _BRASS)):
+            painter.figure(self._doors.of_shapes(chosen & are_plain & ~are_open), _WOOD, edge)
+
+    def _draw_door_objects(self, painter: Painter, is_shown: Array, time: float) -> None:
+        """Draw the pictures of those of some doors that were tile objects."""
+        if self.art and len(numbers := self._door_objects[is_shown & (self._door_objects >= 0)]):
+            is_wanted = np.isin(np.arange(len(self.art.objects.is_standing)), numbers)
+            if pictures := self.art.objects.pictures(painter, time, is_wanted):
+                draw_pictures(painter, pictures)
+
+    def _leave_out(self, walls: Collection[Wall]) -> None:
+        """Draw all walls but these from now on."""
+        if walls != self._left_out:
+            every, self._left_out = self._built.walls, walls
+            self._drawn = tuple(it for it in every if it not in walls) if walls else every
+            if self._is_painted:
+                self._changes.show(self._drawn, {*walls, *self._wall_objects})
+
+    def _walls(self, layer: WallLayer) -> Figure:
+        return (self._plain_walls if self._left_out else self._all_walls).of(self._drawn, layer)
+
+    @cached_property
+    def _wall_objects(self) -> dict[Wall, int]:
+        """The tile object that a wall came from, for those that did."""
+        walls = self._changes.painted
+        owners = self._owners_of([wall.shape for wall in walls])
+        return dict(compress(zip(walls, owners.tolist(), strict=True), owners >= 0))
+
+    def _owners_of(self, shapes: Sequence[BaseGeometry]) -> Array:
+        return self.art.objects.owners_of(shapes) if self.art else np.full(len(shapes), -1)
 
     def _are_open(self, door_is_open: Mapping[str, bool]) -> Array:
         names = map(attrgetter("name"), self._built.doors)
         return np.fromiter(map(door_is_open.__getitem__, names), np.bool_)
 
-    def _layer(self, layer: _WallLayer) -> Figure:
-        return self._walls.get(layer, NO_FIGURE)
-
-    def _follow(self, built: Construction) -> None:
-        self._built = built
-        if built.walls == self._level.walls:
-            self._walls = self._as_it_began
-        else:
-            self._wall_blocks.show(built.walls)
-            self._walls = self._wall_blocks.figures
-        if self._terrain_labels.show(built.terrain):
-            self._terrain.show(built.terrain)
-        if self._door_labels.show(built.doors):
-            self._doors = Figure([door.shape for door in built.doors])
-            arrows = [_arrow(door) for door in built.doors if door.one_way]
-            self._arrows = np.array(arrows, POINT).reshape(-1, 2)
-        if self._marker_labels.show(built.markers):
-            places = [*map(_shape_of, built.markers)]
-            self._zones = Figure([it if it.area else it.buffer(0.02) for it in places])
-            self._pins = [_label_point(place) for place in places if not place.area]
-
-    @cached_property
-    def _as_it_began(self) -> Mapping[Any, Figure]:
-        """The layers of the level's own walls. It has merged most of them already."""
-        level, frame = self._level, shapely.box(*self._level.bounds)
-        glass = [wall.shape for wall in level.walls if wall.see_through]
-        solid = [wall.shape for wall in level.walls if not wall.see_through]
-        floor = Figure(frame - shapely.union_all(solid) if glass else level.walkable)
-        around = Figure(frame)
-        around.triangles = np.r_[around.triangles, floor.triangles[::-1]]
-        layers = {_WallLayer.FLOOR: floor, _WallLayer.GLASS: Figure(glass)}
-        return layers | ({_WallLayer.SOLID: around} if solid else {})
-
-    def _merge_walls(
-        self, block: BaseGeometry, walls: list[Wall]
-    ) -> Iterator[tuple[_WallLayer, BaseGeometry]]:
-        solid, glass = _solid_and_glass(block, walls)
-        yield from ((_WallLayer.SOLID, solid), (_WallLayer.GLASS, glass))
-        yield _WallLayer.FLOOR, less(block, solid)
-        if self.art:
-            own, tree = self._own_walls
-            were = _solid_and_glass(block, [own[number] for number in tree.query(block)])
-            yield _WallLayer.BUILT, less(solid, were[0])
-            yield from ((_WallLayer.CLEARED, less(less(each, solid), glass)) for each in were)
-
-    @cached_property
-    def _own_walls(self) -> tuple[Sequence[Wall], shapely.STRtree]:
-        return self._level.walls, shapely.STRtree([wall.shape for wall in self._level.walls])
+    def _doors_among(self, names: Collection[str]) -> Array:
+        own = map(attrgetter("name"), self._built.doors)
+        return np.fromiter(map(names.__contains__, own), np.bool_)
 
 
-def _solid_and_glass(block: BaseGeometry, walls: list[Wall]) -> list[BaseGeometry]:
-    return [
-        union_within(block, (wall for wall in walls if wall.see_through == is_glass))
-        for is_glass in (False, True)
-    ]
+def _draw_edges(painter: Painter, walls: Figure) -> None:
+    # Zoomed far out, outlines would drown the walls that they belong to.
+    painter.figure(walls, None, faded(palette.WALL_EDGE, min(0.2 + painter.camera.zoom / 10, 1)))
 
 
-def _merge_terrain(
-    block: BaseGeometry, patches: list[Terrain]
-) -> Iterator[tuple[Colour, BaseGeometry]]:
-    """What shows of each sort of terrain, with its tint. Later patches lie on top."""
-    shown: dict[tuple[Any, ...], BaseGeometry] = {}
-    for sort, alike in groupby(patches, attrgetter("cost", "speed", "name")):
-        area = union_within(block, alike)
-        for other in [it for it in shown if it != sort and shown[it].intersects(area)]:
-            shown[other] = less(shown[other], area)
-        shown[sort] = union_of([shown[sort], area]) if sort in shown else area
-    for (cost, *_), area in shown.items():
-        tint = palette.ORANGE if 1 < cost < np.inf else palette.BLUE
-        yield faded(tint, round(min(0.08 + 0.05 * abs(np.log(cost)), 0.25), 2)), area
+def _draw_glass(painter: Painter, glass: Figure) -> None:
+    painter.figure(glass, faded(palette.SKY, 0.18), faded(palette.SKY, 0.7))
 
 
-def _label_point(shape: BaseGeometry) -> complex:
-    return complex(*shape.point_on_surface().coords[0])
-
-
-def _door_label(door: LevelDoor) -> tuple[str, complex]:
-    notes = ["automatic"] * door.automatic + [f"key: {door.key}"] * (door.key is not None)
-    notes += [] if door.max_flow is None else [f"{door.max_flow:.3g}/s"]
-    text = f"{door.name} ({', '.join(notes)})" if notes else door.name
-    return text, complex(door.shape.centroid.x, door.shape.bounds[3])
-
-
-def _arrow(door: LevelDoor) -> tuple[complex, complex]:
-    """The middle of a one-way door, and the unit vector of its direction."""
-    return _label_point(door.shape), unit(complex(*door.one_way or ()))
-
-
-def _terrain_label(patch: Terrain) -> tuple[str, complex]:
-    effect = f"speed {patch.speed:.3g}" if patch.speed != 1 else f"cost {patch.cost:.3g}"
-    return patch.name or effect, _label_point(patch.shape)
-
-
-def _marker_label(marker: Marker) -> tuple[str, complex]:
-    return marker.name, _label_point(_shape_of(marker))
-
-
-def _shape_of(marker: Marker) -> BaseGeometry:
-    return shapely.Point(marker.place) if isinstance(marker.place, tuple) else marker.place
+def _draw_shadows(painter: Painter, a: Array, b: Array) -> None:
+    """Draw the shadows of edges that have the floor on their left, unless too thin to see."""
+    if abs(_SHADOW_FALL) * painter.camera.zoom >= 1:
+        is_facing = ((b - a).conjugate() * _SHADOW_FALL).imag > 0
+        a, b = a[is_facing], b[is_facing]
+        far_a, far_b = a + _SHADOW_FALL, b + _SHADOW_FALL
+        painter.triangles(np.column_stack([a, b, far_a, far_a, b, far_b]).ravel(), _SHADOW)
