@@ -5,7 +5,7 @@ from footfall.components.body import Body, Intent, Position, Velocity
 from footfall.components.columns import Columns
 from footfall.components.level_parts import Crate, Doorway
 from footfall.components.light import Light
-from footfall.components.looks import Look
+from footfall.components.look_component import Look
 from footfall.components.pedestrian import Pedestrian
 from footfall.components.senses import Hearing, Team, Vision
 

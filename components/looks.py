@@ -1,36 +1,61 @@
-"""How agents and things are drawn."""
+"""How looks are held in the store and in frames, and their texts and colours."""
 
 import hashlib
 import json
-import os
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
+import shapely
 
-from footfall.components.atomic import atomic_members
-from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, brief, require
 from footfall.components.frame_parts import (
     PLACE_FIELDS,
+    EntityRecords,
     EntityTable,
     RecordColumn,
     Records,
 )
-from footfall.components.records import record
+from footfall.components.poses import POSE_COUNT
+from footfall.components.records import Array, bounded, record
+from footfall.components.sheets import layout_in
 from footfall.components.store import Resource, Store
-from footfall.components.tables import Rows, table
+from footfall.components.tables import table
 
 Color: TypeAlias = str | tuple[float, ...] | list[float] | None  # None is the usual one
-_Path: TypeAlias = str | os.PathLike[str] | None
 
 PARTS = "color", "image", "label"
+TURNS = "rotate", "flip", "none"
+ROTATE, FLIP = map(TURNS.index, ("rotate", "flip"))
+MAX_TEXT = 1000  # characters
+MAX_SIZE = 1e5  # m
+_SPARE_STRINGS = 256  # that nobody has, before they are cleared out
+
 # Each is the number of a text, or 0, so that a crowd's looks are read without visiting anyone.
 LOOKS = table("looks", **dict.fromkeys(PARTS, np.int64))
-MAX_TEXT = 1000  # characters
-_SPARE_STRINGS = 256  # that nobody has, before they are cleared out
+# The rest of a look, as frames hold it too.
+STYLE_FIELDS = {
+    "sheet": np.int64,  # the number of its layout's text
+    "animation": np.int64,  # and of this name
+    "size": bounded(np.float64, 0, MAX_SIZE),  # 0 is the usual one
+    "since": np.int32,  # the tick at which the animation was set, or a door swung
+    "turn": bounded(np.int8, 0, len(TURNS) - 1),
+    "is_hidden": np.bool_,
+}
+# It is made only once a look needs it. A row outlasts a look that is replaced by another.
+STYLES = table(
+    "styles",
+    **STYLE_FIELDS,
+    pose=bounded(np.int8, 0, POSE_COUNT - 1),
+    doubt=bounded(np.float64, 0),  # s for which its speed has been at odds with its pose
+)
+ANIMATION = STYLES, "animation"
+STYLE_TEXTS = "sheet", "animation"
+_TEXTS = *PARTS, *STYLE_TEXTS
 
 
 @dataclass
@@ -41,23 +66,50 @@ class StringTable(Resource, key="strings", is_hashed=False):  # the numbers in `
     kept: int = 0  # at the last clearing
 
     def check_loaded_store(self, store: Store) -> None:
+        require(np.isin(_numbers_held(store), list(self.strings)), "a look is missing")
         for rows in (store.agents, store.others):
-            require(np.isin(rows[LOOKS].view(np.int64), [0, *self.strings]), "a look is missing")
-            for number in set(rows[LOOKS]["color"].tolist()) - {0}:
-                require(is_color(self.strings[number]), "a color is wrong")
+            require(_all_pass(is_color, rows[LOOKS]["color"], self.strings), "a color is wrong")
+            if rows.has_made(STYLES):
+                sheets = rows[STYLES]["sheet"]
+                require(_all_pass(_is_layout, sheets, self.strings), "a sheet is wrong")
 
 
-def _has_valid_colors(looks: Records) -> bool:
-    return all(is_color(looks.strings[it]) for it in np.unique(looks.table["color"]).tolist() if it)
+def _all_pass(test: Callable[[str], bool], numbers: Array, strings: Mapping[int, str]) -> bool:
+    return all(test(strings[it]) for it in np.unique(numbers).tolist() if it)
+
+
+def _are_valid(looks: Records) -> bool:
+    """Whether a recording's looks can be drawn."""
+    records, strings = looks
+    limits = {"size": MAX_SIZE, "turn": len(TURNS) - 1, "pose": POSE_COUNT - 1}
+    columns = [(records[it], limits[it]) for it in records.dtype.names or () if it in limits]
+    return (
+        all(((column >= 0) & (column <= most)).all() for column, most in columns)
+        and _all_pass(is_color, records["color"], strings)
+        and _all_pass(_is_layout, records["sheet"], strings)
+    )
+
+
+def _are_valid_fixtures(fixtures: EntityRecords) -> bool:
+    records, strings = fixtures.whole(), fixtures.strings
+    outlines = records["outline"][records["entity"] != 0]
+    has_areas = outlines.all() and _all_pass(_is_area, outlines, strings)
+    return bool(has_areas) and _are_valid(Records(records, strings))
 
 
 APPEARANCES = RecordColumn(
     "guises",
     "an agent's look",
-    record(**dict.fromkeys(PARTS, np.int64), range=np.float32, fov=np.float32, team=np.int64),
-    texts=PARTS,
+    record(
+        **dict.fromkeys(PARTS, np.int64),
+        range=np.float32,
+        fov=np.float32,
+        team=np.int64,
+        **STYLE_FIELDS,
+    ),
+    texts=_TEXTS,
     images=("image",),
-    is_valid=_has_valid_colors,
+    is_valid=_are_valid,
 )
 THINGS = EntityTable(
     "things",
@@ -65,93 +117,48 @@ THINGS = EntityTable(
     record(
         **PLACE_FIELDS,
         is_shot=np.bool_,
+        pose=np.int8,
         radius=np.float32,  # of a shot
         team=np.int64,  # likewise
         **dict.fromkeys(PARTS, np.int64),
+        **STYLE_FIELDS,
     ),
-    texts=PARTS,
+    texts=_TEXTS,
     images=("image",),
-    is_valid=lambda things: _has_valid_colors(Records(things.whole(), things.strings)),
+    is_valid=lambda things: _are_valid(Records(things.whole(), things.strings)),
+)
+# The crates, doors and walls that have a look. `at` is 0, since the frame says where a crate is.
+FIXTURES = EntityTable(
+    "fixtures",
+    "the look of a crate, a door or a wall",
+    record(
+        **PLACE_FIELDS,
+        pose=np.int8,
+        crate=np.int64,  # its number, if it is one
+        door=np.int64,  # that of its name, if it is one
+        outline=np.int64,  # that of its WKT; a crate's is about its centre
+        **dict.fromkeys(PARTS, np.int64),
+        **STYLE_FIELDS,
+    ),
+    texts=(*_TEXTS, "door", "outline"),
+    images=("image",),
+    is_valid=_are_valid_fixtures,
 )
 
 
-@atomic_members
-class Look(Columns, is_role=True):
-    """How an agent or a thing is drawn. Each part is optional, and can be assigned.
+def _is_layout(text: str) -> bool:
+    try:
+        layout_in(text)
+    except FootfallError:
+        return False
+    return True
 
-    `color` is a CSS name, "#rrggbb", or red, green, blue and perhaps alpha, as whole numbers to
-    255 or fractions to 1. `image` is a picture's path, from the script's folder or the current
-    one; it should face right, and is fitted to the body, or is 0.6 m across on a thing. `label` is
-    written above it.
-    """
 
-    __slots__ = ()
-
-    def __init__(self, color: Color = None, image: _Path = None, label: str | None = None) -> None:
-        self.color, self.image, self.label = color, image, label
-
-    @property
-    def color(self) -> Color:
-        """Without one, it has its team's colour, or else that of its move's status."""
-        text = self._part("color")
-        return tuple(json.loads(text)) if text and text[0] == "[" else text
-
-    @color.setter
-    def color(self, value: Color) -> None:
-        self._set_part("color", None if value is None else read_color(value))
-
-    @property
-    def image(self) -> str | None:
-        """The file is read only when it is drawn, so a headless run needs none."""
-        return self._part("image")
-
-    @image.setter
-    def image(self, value: _Path) -> None:
-        path = os.fspath(value) if isinstance(value, os.PathLike) else value
-        self._set_part("image", None if path is None else read_words(path, "an image's path"))
-
-    @property
-    def label(self) -> str | None:
-        """Without one, it shows its name if it was given one. "" shows nothing."""
-        return self._part("label")
-
-    @label.setter
-    def label(self, value: str | None) -> None:
-        self._set_part("label", None if value is None else read_words(value, "a label"))
-
-    def __repr__(self) -> str:
-        color, image, label = self.color, self.image, self.label
-        return f"{type(self).__name__}({color=}, {image=}, {label=})"
-
-    def _part(self, part: str) -> str | None:
-        if (home := self._home) is None:
-            return self._own.get(part)
-        strings: dict[int, str] = home.store.resource(StringTable).strings
-        return strings.get(home.column((LOOKS, part)).item(self._row))
-
-    def _set_part(self, part: str, text: str | None) -> None:
-        if (home := self._home) is None:
-            self._own[part] = text
-        else:
-            home.check((LOOKS, part), text)
-            home.write((LOOKS, part), self._row, _intern(home.store, text))
-
-    def _options(self) -> dict[str, Any]:
-        return {part: getattr(self, part) for part in PARTS} if self._home is None else {}
-
-    def _values(self) -> dict[str, Any]:
-        return super()._values() | {part: self._part(part) for part in PARTS}
-
-    def _attach(self, home: Rows, row: int, kind: type[Columns]) -> None:
-        for part in PARTS:
-            home.column((LOOKS, part))[row] = _intern(home.store, self._own.get(part))
-        super()._attach(home, row, kind)
-
-    def _detach(self) -> None:
-        home = self._home
-        super()._detach()
-        if home is not None:
-            home.clear(LOOKS, self._row)
+def _is_area(text: str) -> bool:
+    if not text.startswith(("POLYGON", "MULTIPOLYGON")):  # which cannot nest without end
+        return False
+    shape = shapely.from_wkt(text, on_invalid="ignore")
+    return shape is not None and 0 < shape.area < math.inf
 
 
 def read_words(value: Any, name: str) -> str:
@@ -205,14 +212,21 @@ def number_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 11 | 1
 
 
-def _intern(store: Store, text: str | None) -> int:
+def intern(store: Store, text: str | None) -> int:
     """Put a text in the string table, and give its number."""
     if text is None:
         return 0
     known, number = store.resource(StringTable), number_of(text)
     if len(known.strings) > 2 * known.kept + _SPARE_STRINGS:
-        held = np.concatenate([rows[LOOKS].view(np.int64) for rows in (store.agents, store.others)])
-        known.strings = {it: known.strings[it] for it in np.unique(held[held != 0]).tolist()}
+        known.strings = {it: known.strings[it] for it in _numbers_held(store).tolist()}
         known.kept = len(known.strings)
     known.strings[number] = text
     return number
+
+
+def _numbers_held(store: Store) -> Array:
+    """Those of the texts that any look has, in rising order."""
+    homes = store.agents, store.others
+    styles = [rows[STYLES][it] for rows in homes if rows.has_made(STYLES) for it in STYLE_TEXTS]
+    held = np.concatenate([*(rows[LOOKS].view(np.int64) for rows in homes), *styles])
+    return np.unique(held[held != 0])

@@ -1,6 +1,7 @@
 """Footfall's public interface. Importing it needs no display."""
 
 from footfall.components.errors import FootfallError
+from footfall.components.sheets import Sheet
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.events import Event
 from footfall.game.handles.groups import Group
@@ -31,6 +32,7 @@ __all__ = [
     "PathStatus",
     "Pathfinder",
     "Recording",
+    "Sheet",
     "Simulation",
     "Thing",
     "Things",

@@ -19,8 +19,6 @@ from footfall.game.world import World
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-LARGEST = 256  # pixels a side; a larger picture is scaled down
-
 
 def note_images(world: World, folder: Path) -> None:
     """Count the pictures that looks have named among the inputs, even if none is drawn."""
@@ -41,11 +39,10 @@ class Assets:
         self._sounds: dict[str, bytes | None] = {}
 
     def image(self, name: str) -> "Image | None":
-        """The image, scaled down if need be. None if it cannot be read, as `problems` then says."""
+        """The image as RGBA. None if it cannot be read, as `problems` then says."""
         if name not in self._images:
             try:
-                image = self._images[name] = read_image(self._source_of(name))
-                image.thumbnail((LARGEST, LARGEST))
+                self._images[name] = read_image(self._source_of(name))
             except FootfallError as error:
                 self._images[name], self.problems[name] = None, f"the image {name!r} {error}"
         return self._images[name]

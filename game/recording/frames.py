@@ -12,13 +12,16 @@ from footfall.components.body import bodies_of
 from footfall.components.fields import FIELDS, FOGS
 from footfall.components.frame_parts import EntityTable, FramePart, Records
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.poses import STRIDES, stride_unit
 from footfall.components.records import NOBODY, Array
 from footfall.game.overlay_names import FOG_OF
 from footfall.game.recording.construction import Construction, LiveConstruction
 from footfall.game.world import World
 
 T = TypeVar("T")
-_LONGEST_STRIDE = 3.0  # m in one tick; anything further was a jump, and is not smoothed
+# Beyond what its velocity explains, this is how far something may go in a tick without that being
+# a jump, in `stride_unit`s. Things are often moved by assigning to their positions.
+_SPARE_FOR_BODIES, _SPARE_FOR_THINGS = 2, 6
 
 
 class Positions(NamedTuple):
@@ -34,13 +37,19 @@ class Positions(NamedTuple):
         places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
         return np.where(self.ids[places] == ids, places, NOBODY)
 
-    def between(self, earlier: "Positions", share: float) -> "Positions":
-        now: Array | slice = slice(None)
-        then = now
-        if not np.array_equal(self.ids, earlier.ids):
-            _, now, then = np.intersect1d(self.ids, earlier.ids, True, return_indices=True)
-        at, stride = self.at.copy(), self.at[now] - earlier.at[then]
-        at[now] -= (1 - share) * stride * (np.abs(stride) <= _LONGEST_STRIDE)
+    def places_in(self, earlier: "Positions") -> tuple[Array | slice, Array | slice]:
+        """An index of those who were there earlier too, and another of where they were then."""
+        if np.array_equal(self.ids, earlier.ids):
+            return slice(None), slice(None)
+        now = np.flatnonzero((then := earlier.find(self.ids)) != NOBODY)
+        return now, then[now]
+
+    def between(self, earlier: "Positions", share: float, limits: Array | float) -> "Positions":
+        """These, moved back. One that has gone beyond its limit has jumped, and stays."""
+        now, then = self.places_in(earlier)
+        at, strides = self.at.copy(), self.at[now] - earlier.at[then]
+        limits = limits[now] if isinstance(limits, np.ndarray) else limits
+        at[now] -= strides * ((strides.real**2 + strides.imag**2 < limits**2) * (1 - share))
         return Positions(self.ids, at)
 
 
@@ -77,13 +86,31 @@ class Frame:
         return self.parts[part] if part in self.parts else part.blank(len(self.radii))
 
     def between(self, earlier: "Frame", share: float) -> "Frame":
-        """This, with everything moved back to `share` of the way from where it was."""
+        """This, with everything moved and turned back to `share` of the way from how it was."""
         if share >= 1:
             return self
-        agents = self.agents.between(earlier.agents, share)
-        crates = self.crates.between(earlier.crates, share)
-        time = self.time - (1 - share) * (self.tick - earlier.tick) / self.tick_rate
-        return replace(self, time=time, agents=agents, crates=crates, earlier=earlier, share=share)
+        ticks = self.tick - earlier.tick
+        unit, strides = max(ticks, 1) * stride_unit(self.tick_rate), self.parts.get(STRIDES, 0)
+        limits = (strides + _SPARE_FOR_BODIES) * unit
+        return replace(
+            self,
+            time=self.time - (1 - share) * ticks / self.tick_rate,
+            agents=self.agents.between(earlier.agents, share, limits),
+            facings=self._facings_between(earlier, share),
+            crates=self.crates.between(earlier.crates, share, np.max(limits, initial=unit)),
+            earlier=earlier,
+            share=share,
+        )
+
+    def _facings_between(self, earlier: "Frame", share: float) -> Array:
+        """Turned back the shorter way, in single precision, which numpy is far quicker at."""
+        now, then = self.agents.places_in(earlier.agents)
+        facings, turns = self.facings.copy(), earlier.facings[then] * self.facings[now].conj()
+        angles = np.arctan2(*(it.astype(np.float32) for it in (turns.imag, turns.real)))
+        angles *= 1 - share
+        turns.real, turns.imag = np.cos(angles), np.sin(angles)
+        facings[now] *= turns
+        return facings
 
     def of_agents(self, is_kept: Array) -> "Frame":
         """This, with only some of its agents, given by a mask."""
@@ -109,7 +136,8 @@ class Frame:
         is_there = (carriers := self.agents.find(table["agent"][carried])) != NOBODY
         table["at"][carried[is_there]] = self.agents.at[carriers[is_there]]
         table["entity"][carried[~is_there]] = 0  # as its carrier is hidden, or lost
-        return Records(table.compress(table["entity"] != 0), value.strings)
+        is_kept = table["entity"] != 0
+        return Records(table if is_kept.all() else table.compress(is_kept), value.strings)
 
     def strides_to(self, after: Array, own: Array) -> Array:
         """How far entities go in the next tick, given their records then and now. 0 for a jump."""
@@ -121,7 +149,8 @@ class Frame:
         is_there = (places := self.agents.find(agents[known])) != NOBODY
         starts[known[is_there]] = self.agents.at[places[is_there]]
         strides = after["at"] - starts
-        return np.asarray(strides * (np.abs(strides) <= _LONGEST_STRIDE + np.abs(after["step"])))
+        spare = _SPARE_FOR_THINGS * stride_unit(self.tick_rate)
+        return np.asarray(strides * (np.abs(strides) <= spare + np.abs(after["step"])))
 
 
 @atomic

@@ -40,6 +40,7 @@ from footfall.components.attributes import (
 from footfall.components.columns import is_attached
 from footfall.components.errors import FootfallError
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.sheets import Sheet
 from footfall.game.closures import SIMPLE_TYPES, is_handle, is_library, references_of
 from footfall.game.resuming.call_stack import PendingCall
 from footfall.game.resuming.rewriting import script_variables_of
@@ -57,6 +58,7 @@ UNCHANGING: list[type] = [
     BaseGeometry,
     Wall,
     Terrain,
+    Sheet,
 ]
 _PAIRS, _are_simple = (tuple, Point), SIMPLE_TYPES.issuperset
 _GENERATORS = random.Random, np.random.RandomState, np.random.Generator

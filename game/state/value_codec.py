@@ -21,6 +21,7 @@ from footfall.components.attributes import (
 from footfall.components.columns import fields_of, is_attached, new_detached, options_of
 from footfall.components.errors import FootfallError, brief, require
 from footfall.components.level_parts import Terrain, Wall
+from footfall.components.sheets import Sheet, layout_text_of, sheet_from
 from footfall.game.closures import is_library
 from footfall.game.state.container import PLAIN_KINDS, ArrayBuffer
 from footfall.game.state.resource_codec import Classes, ResourceCodec
@@ -44,6 +45,7 @@ ENCODERS: dict[type, Callable[["ValueCodec", Any, str], list[Any]]] = {
     BaseGeometry: lambda _, it, __: ["shape", exact_wkt(it)],
     Wall: lambda codec, it, _: ["wall", codec.resources.walls.number_of(it)],
     Terrain: lambda codec, it, _: ["terrain", codec.resources.terrain.number_of(it)],
+    Sheet: lambda _, it, __: ["sheet", it.path, layout_text_of(it)],
 }
 DECODERS: dict[str, Callable[..., Any]] = {
     "number": lambda codec, label: codec.buffer.get(label)[()],
@@ -53,6 +55,7 @@ DECODERS: dict[str, Callable[..., Any]] = {
     "bytes": lambda _, text: bytes.fromhex(text),
     "shape": lambda _, text: parse_wkt(text),
     "terrain": lambda codec, number: codec.resources.terrain.part(number),
+    "sheet": lambda _, path, layout: sheet_from(path, layout),
     "class": lambda codec, name: codec.classes.named(name),
     "simulation": lambda codec: codec.world.sim,
     "world": lambda codec: codec.world,
@@ -131,7 +134,9 @@ class ValueCodec:
         def encode(value: object) -> Any:
             if isinstance(value, tuple):
                 return ["tuple", [*map(encode, value)]]
-            return ["class", self.classes.name_of(value)] if isinstance(value, type) else value
+            if isinstance(value, type):
+                return ["class", self.classes.name_of(value)]
+            return self.encode(value, "an image") if isinstance(value, Sheet) else value
 
         return {name: encode(value) for name, value in options_of(component).items()}
 

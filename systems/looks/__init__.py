@@ -1,17 +1,32 @@
-"""The looks plugin: puts agents' looks, things, light, fields and fog into frames."""
+"""The looks plugin: keeps poses, and puts looks, things, light, fields and fog into frames."""
 
+import math
 from collections import ChainMap
 from functools import partial
 
 import numpy as np
 
-from footfall.components import Look, Team, Vision, looks
+from footfall.components import Look, Team, Vision
+from footfall.components.body import bodies_of
 from footfall.components.fields import FIELDS, FOGS, Fields
 from footfall.components.frame_parts import Records
 from footfall.components.light import AMBIENT, LIGHTS
-from footfall.components.looks import APPEARANCES, THINGS, StringTable
+from footfall.components.looks import (
+    APPEARANCES,
+    FIXTURES,
+    LOOKS,
+    PARTS,
+    STYLE_FIELDS,
+    STYLES,
+    THINGS,
+    StringTable,
+)
+from footfall.components.poses import POSES, STRIDES, stride_unit
+from footfall.components.records import Array
 from footfall.components.senses import VISION
 from footfall.components.teams import TEAM_NUMBERS
+from footfall.systems.looks import posing
+from footfall.systems.looks.fixtures import FixtureTracker
 from footfall.systems.looks.grids import field_grids, fog_grids
 from footfall.systems.looks.lights import ambient_light, lights
 from footfall.systems.looks.team_colours import TeamColours
@@ -21,8 +36,12 @@ from footfall.systems.plugin import PluginHost
 
 def install(world: PluginHost) -> None:
     world.add_resource(StringTable())
+    posing.install(world)
     colours = TeamColours(world)
     world.hooks.frame[APPEARANCES] = partial(_appearances, world, colours)
+    world.hooks.frame[POSES] = partial(posing.agent_poses, world)
+    world.hooks.frame[STRIDES] = partial(_strides, world)
+    world.hooks.frame[FIXTURES] = FixtureTracker(world).fixtures
     world.hooks.frame[THINGS] = ThingTracker(world, colours).things
     world.hooks.frame[AMBIENT] = partial(ambient_light, world)
     world.hooks.frame[LIGHTS] = partial(lights, world)
@@ -37,12 +56,24 @@ def _appearances(world: PluginHost, colours: TeamColours) -> Records | None:
     if not (has_looks or has_teams or has_eyes):
         return None
     everyone, table = agents.everyone(), APPEARANCES.blank(len(agents)).table
-    for part in looks.PARTS if has_looks else ():
-        table[part] = agents.copy_of((looks.LOOKS, part), everyone)
+    rows = everyone.run or everyone.rows
+    for part in PARTS if has_looks else ():
+        table[part] = agents.column((LOOKS, part))[rows]
+    for part in STYLE_FIELDS if agents.has_made(STYLES) else ():
+        table[part] = agents.column((STYLES, part))[rows]
     for part in ("range", "fov") if has_eyes else ():
-        table[part] = np.minimum(agents.copy_of((VISION, part), everyone), 1e9)
+        table[part] = np.minimum(agents.column((VISION, part))[rows], 1e9)
     if has_teams:
         teams = table["team"] = agents[TEAM_NUMBERS][everyone.rows]
         colours.choose_for(teams, everyone.entities)
         table["color"] = np.where(table["color"] == 0, colours.of(teams), table["color"])
     return Records(table, ChainMap(world.resource(StringTable).strings, colours.strings))
+
+
+def _strides(world: PluginHost) -> Array | None:
+    """How far each agent has just gone; or None if none has gone far."""
+    velocities, rate = bodies_of(world.agents).velocity, world.clock.rate
+    speed_unit = stride_unit(rate) * rate
+    if np.abs(velocities.view(np.float64)).max(initial=0) < speed_unit / math.sqrt(2):
+        return None
+    return (np.abs(velocities[world.agents.everyone().rows]) / speed_unit).astype(np.int64)

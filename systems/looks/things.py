@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.components import Position
 from footfall.components.frame_parts import EntityRecords
-from footfall.components.looks import LOOKS, THINGS, StringTable
+from footfall.components.looks import LOOKS, STYLE_FIELDS, STYLES, THINGS, StringTable
 from footfall.components.records import NOBODY, Array, Ints
 from footfall.components.tables import ENTITIES
 from footfall.components.things import (
@@ -18,6 +18,7 @@ from footfall.components.things import (
     tables_of,
 )
 from footfall.systems.jit.compiled import entry
+from footfall.systems.looks.posing import thing_styles
 from footfall.systems.looks.team_colours import TeamColours
 from footfall.systems.plugin import PluginHost
 
@@ -38,7 +39,8 @@ class ThingTracker:
             return None
         if len(rows := self._changed_rows()):
             records = self._records_of(rows)
-            self._moving = rows[(records["step"] != 0) | records["is_shot"]]
+            is_turning = records["is_carried"] & (records["pose"] != 0)
+            self._moving = rows[(records["step"] != 0) | records["is_shot"] | is_turning]
             strings = ChainMap(self._world.resource(StringTable).strings, self._colours.strings)
             self._latest = self._latest.updated(rows, records, strings)
         return self._latest
@@ -51,6 +53,8 @@ class ThingTracker:
             self._commands = commands
             is_changed |= columns["carrier"] != NOBODY  # the row may be another agent's by now
             columns["entity"], columns["look"] = others[ENTITIES], others[LOOKS].view(np.int64)
+            if others.has_made(STYLES):
+                columns["style"] = others[STYLES].view(np.int64)
             columns["is_thing"] = others.has(ThingEntity) & others.has(Position)
         is_changed[self._moving] = True
         for name, now in columns.items():
@@ -68,6 +72,11 @@ class ThingTracker:
         others, agents = self._world.store.others, self._world.agents[ENTITIES]
         rate = float(self._world.clock.rate)
         _fill_records(tables_of(others), others[LOOKS], agents, rows, rate, records)
+        if others.has_made(STYLES):
+            shown = np.flatnonzero(records["entity"])
+            styles = thing_styles(self._world, rows[shown])
+            for name in (*STYLE_FIELDS, "pose"):
+                records[name][shown] = styles[name]
         if (plain := np.flatnonzero(records["team"] * (records["color"] == 0))).size:
             records["color"][plain] = self._colours.of(records["team"][plain])
         return records

@@ -50,11 +50,13 @@ def area_covered(painter, kind, radius):
             painter.discs(at, radius, WHITE)
         else:
             square = Image.new("RGBA", (8, 8), "white")
-            from footfall.game.tools.viewer.drawing.sprites import draw_sprites
+            from footfall.game.tools.viewer.drawing.sprites import StandingPictures, draw_pictures
 
-            draw_sprites(
-                painter, [square], np.zeros(1), at, np.array([radius]), np.ones(1, complex)
+            across, one = np.array([radius + 0j]), np.ones(1)
+            pictures = StandingPictures(
+                [square], np.zeros(1, int), at, across, 1j * across, one, one
             )
+            draw_pictures(painter, pictures)
     gl.glGetIntegerv(gl.GL_VIEWPORT, viewport := (gl.GLint * 4)())
     pixels = np.zeros((viewport[3], viewport[2], 4), np.uint8)
     gl.glReadPixels(*viewport, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)

@@ -138,5 +138,5 @@ def test_a_recording_has_every_tick_as_it_looked(tmp_path, seed):
     for tick in dice.sample(range(300), 300):
         shown = recording.frame_at(tick + 1)
         assert (appearances_in(shown), list(shown[MARKS])) == seen[tick]
-    assert recording.assets.image("a.png").size == (256, 128)
+    assert recording.assets.image("a.png").size == (600, 300)
     assert recording.assets.image("gone.png") is None

@@ -1,29 +1,118 @@
-"""GLSL for sprites, in the form that `shaders.py` describes."""
+"""GLSL for sprites, in the form that `shaders.py` describes.
 
-from footfall.game.tools.viewer.drawing.shaders import AS_POINT, ROUND_INPUT, SHADE_QUAD
-
-_SPRITE_SHADING = """
-// fragment
-uniform sampler2DArray pictures; uniform float side; flat in vec4 form; out vec4 pixel;
-void shade(vec2 offset) {  // from -0.5 to 0.5 across the picture
-    pixel = textureLod(pictures, vec3(offset + 0.5, form.y), log2(side / (2.0 * form.x)));
-    pixel *= step(max(abs(offset.x), abs(offset.y)), 0.5);
-}
+One program draws pictures and plain shapes alike, so that they can be in any order. Without a GPU
+every branch is paid for, so each mixture of them has a program of its own.
 """
-_SPRITE_AS_QUAD = """
+
+from enum import IntEnum
+from functools import cache
+
+from footfall.game.tools.viewer.drawing import shaders
+
+RIM = 0.3  # of the way from a fixture's colour to white
+
+
+class Shape(IntEnum):
+    """What a sprite is drawn as."""
+
+    PICTURE = 0
+    DISC = -1
+    DIAMOND = -2
+    BOX = -3
+
+
+_VARYING = """
+flat {0} vec4 paint;  // a shape's colour, or a picture's place in the atlas
+flat {0} vec4 extent;  // half its width and height in pixels, its shape, and its opacity
+flat {0} vec4 axes;  // unit vectors to the right and upwards
+"""
+_VERTEX = (
+    """
+layout(location = 0) in vec4 place;  // its centre, its shape and its opacity
+layout(location = 1) in vec4 sides;  // from there to the middle of its right edge, and of its top
+layout(location = 2) in vec4 source;
+"""
+    + _VARYING.format("out")
+    + """
+void pass_on() {
+    paint = source;
+    extent = vec4(length(sides.xy), length(sides.zw), place.zw);
+    axes = sides / max(extent.xxyy, 1e-6);
+}"""
+)
+_AS_QUAD = """
 out vec2 offset;
 void main() {
-    offset = quad_corner() * 0.5;
-    form = vec4(disc.zw, heading.xy);
-    mat2 turn = mat2(heading.xy, -heading.y, heading.x);
-    gl_Position = on_screen(disc.xy + turn * offset * 2.0 * disc.z);
+    pass_on();
+    offset = quad_corner() * (extent.xy + 1.0);
+    gl_Position = on_screen(place.xy + mat2(axes) * offset);
 }"""
-# Turned, a sprite that is drawn as a point loses the tips of its corners.
-_SHADE_TURNED_DOT = """
+_AS_POINT = """
+flat out float width;
 void main() {
-    vec2 offset = (gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (1.0 + 0.5 / form.x);
-    shade(offset * mat2(form.zw, -form.w, form.z));
+    pass_on();
+    vec2 reach = place.z == -1.0 ? extent.xy : abs(sides.xy) + abs(sides.zw);  // a disc is round
+    width = 2.0 * max(reach.x, reach.y) + 1.0;
+    gl_PointSize = width * density;
+    gl_Position = on_screen(place.xy);
 }"""
+_FRAGMENT = "\n// fragment" + _VARYING.format("in") + "out vec4 pixel;"
+# `offset` is in pixels from its centre, along its own axes.
+_OF_QUAD = "in vec2 offset; void main() {"
+_OF_POINT = """
+flat in float width;
+void main() {
+    vec2 offset = (gl_PointCoord - 0.5) * vec2(width, -width) * mat2(axes);"""
 
-SPRITE = ROUND_INPUT + _SPRITE_AS_QUAD + _SPRITE_SHADING + SHADE_QUAD
-SPRITE_DOT = ROUND_INPUT + AS_POINT + _SPRITE_SHADING + _SHADE_TURNED_DOT
+# Enlarged, texels are blended only just where they meet, which is crisp and does not shimmer.
+# An upright picture has hard edges, so that two side by side show no seam.
+_PICTURE = """
+uniform sampler2D atlas; uniform float texel;
+vec4 picture(vec2 offset) {
+    vec2 scale = 2.0 * extent.xy / paint.zw, spot = (offset + extent.xy) / scale;
+    vec2 seam = floor(spot + 0.5);
+    spot = seam + clamp((spot - seam) * max(scale * scale, 1.0), -0.5, 0.5);
+    spot = clamp(spot, vec2(0.5), paint.zw - 0.5);
+    float hardness = abs(axes.x * axes.y) < 1e-5 && extent.x > 4.0 ? 1e4 : 1.0;
+    vec2 cover = clamp((extent.xy - abs(offset)) * hardness + 0.5, 0.0, 1.0);
+    return textureLod(atlas, (paint.xy + spot) * texel, 0.0) * (cover.x * cover.y * extent.w);
+}"""
+_DISC = """
+vec4 disc(vec2 offset) {
+    vec3 colour = body_colour(paint.rgb, mat2(axes) * offset, extent.x, axes.xy);
+    return vec4(colour, 1.0) * (paint.a * clamp(extent.x - length(offset) + 0.5, 0.0, 1.0));
+}"""
+_DIAMOND = """
+vec4 diamond(vec2 offset) {
+    float depth = (extent.x - abs(offset.x) - abs(offset.y)) * 0.7071 + 0.5;
+    float rim = clamp(2.0 - depth, 0.0, 1.0) * clamp((extent.x - 3.0) / 3.0, 0.0, 0.6);
+    return vec4(paint.rgb * (1.0 - rim), 1.0) * (paint.a * clamp(depth, 0.0, 1.0));
+}"""
+_BOX = f"""
+vec4 box(vec2 offset) {{
+    vec2 depths = extent.xy - abs(offset) + 0.5;
+    float depth = min(depths.x, depths.y), rim = {RIM} * clamp(2.5 - depth, 0.0, 1.0);
+    return vec4(mix(paint.rgb, vec3(1.0), rim), 1.0) * (paint.a * clamp(depth, 0.0, 1.0));
+}}"""
+# Each defines a function that is named after its shape.
+_SHADING = {
+    Shape.PICTURE: _PICTURE,
+    Shape.DISC: shaders.BODY_COLOUR + _DISC,
+    Shape.DIAMOND: _DIAMOND,
+    Shape.BOX: _BOX,
+}
+
+
+@cache
+def program_for(shapes: tuple[Shape, ...], as_points: bool) -> str:
+    """The program that draws sprites of these shapes. Its colours have alpha multiplied in."""
+    *others, last = shapes
+    choices = (f"extent.z == {it.value}.0 ? {it.name.lower()}(offset) : " for it in others)
+    return "\n".join(
+        [
+            _VERTEX + (_AS_POINT if as_points else _AS_QUAD) + _FRAGMENT,
+            *(_SHADING[shape] for shape in shapes),
+            _OF_POINT if as_points else _OF_QUAD,
+            f"pixel = {''.join(choices)}{last.name.lower()}(offset); }}",
+        ]
+    )

@@ -1,19 +1,27 @@
-"""Draws many pictures at once."""
+"""Draws many pictures and plain shapes at once, with the lower ones in front."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from PIL.Image import Image, Resampling
-from PIL.Image import new as new_image
+from PIL.Image import Image
 from pyglet import gl
 
-from footfall.components.records import Array, as_pairs
-from footfall.game.tools.viewer.drawing import sprite_shaders
-from footfall.game.tools.viewer.drawing.painter import LARGEST_DOT, LEAST_RADIUS, Painter, blending
-from footfall.game.tools.viewer.drawing.textures import KeptTextures, upload
+from footfall.components.records import Array
+from footfall.game.tools.viewer.drawing.atlas import Atlas, Cutout, whole_of
+from footfall.game.tools.viewer.drawing.painter import (
+    LARGEST_DOT,
+    QUADS,
+    Painter,
+    blending,
+    viewport_size,
+)
+from footfall.game.tools.viewer.drawing.sprite_shaders import Shape, program_for
 
-MOST_IMAGES = 256  # that OpenGL 3.3 is sure to hold in one texture
+_DEPTH_STEPS = 1000  # to a metre; sprites that are level to within one keep their order
+_DEEPEST, _INDEX_BITS = 1e8, 25  # m and bits, so that a depth and an index fit in one number
+_LEVELS = 16
 
 
 class StandingPictures(NamedTuple):
@@ -28,35 +36,112 @@ class StandingPictures(NamedTuple):
     opacities: Array
 
 
-def draw_sprites(
-    painter: Painter,
-    images: Sequence[Image],
-    which: Array,
-    centres: Array,
-    radii: Array,
-    facings: Array,
-) -> None:
-    """Draw `images[which]`, each fitted to its disc and turned. At most `MOST_IMAGES`."""
-    data = np.zeros((len(centres), 8), np.float32)
-    data[:, :2], data[:, 3], data[:, 4:6] = painter.to_pixels(centres), which, as_pairs(facings)
-    data[:, 2] = np.maximum(radii * painter.camera.zoom, LEAST_RADIUS)
-    side = 1 << (max(max(image.size) for image in images) - 1).bit_length()
-    if not painter.resource(KeptTextures).bind(
-        gl.GL_TEXTURE_2D_ARRAY, images
-    ):  # each is a square layer of it
-        pixels = np.stack([np.asarray(_squared(image, side))[::-1] for image in images])
-        upload(gl.GL_TEXTURE_2D_ARRAY, pixels, gl.GL_NEAREST_MIPMAP_NEAREST)
+class Sprites(NamedTuple):
+    """As `StandingPictures`, but each is a cutout or else a plain shape, which faces `across`."""
+
+    cutouts: Sequence[Cutout]
+    which: Array  # of those, or a negative `Shape`
+    centres: Array
+    across: Array
+    up: Array
+    depths: Array
+    colours: Array  # a picture takes only the alpha
+
+    def some(self, rows: Array) -> "Sprites":
+        return Sprites(self.cutouts, *(column.take(rows, axis=0) for column in self[1:]))
+
+
+def as_sprites(pictures: StandingPictures) -> Sprites:
+    images, which, centres, across, up, depths, opacities = pictures
+    colours = np.ones((len(which), 4), np.float32)
+    colours[:, 3] = opacities
+    return Sprites([*map(whole_of, images)], which, centres, across, up, depths, colours)
+
+
+def draw_pictures(painter: Painter, pictures: StandingPictures) -> None:
+    """Draw pictures by themselves, the lower in front. Those that are level go in their order."""
+    draw_sprites(painter, [as_sprites(pictures)])
+
+
+def draw_sprites(painter: Painter, batches: Sequence[Sprites]) -> None:
+    """Draw all in one order, the lower in front. Of those that are level, the later is."""
+    if not (batches := [each for each in batches if len(each.which)]):
+        return
+    sprites = _joined(batches)
+    order, counts = _back_to_front(sprites.depths), np.bincount(-np.minimum(sprites.which, 0))
+    shapes = tuple(Shape(-it) for it in np.flatnonzero(counts).tolist())
+    if shapes == (Shape.DISC,):  # which the painter has quicker ways with
+        across, colours = sprites.across.take(order), sprites.colours.take(order, axis=0)
+        radii = np.abs(across)
+        painter.discs(sprites.centres.take(order), radii, colours, facings=across / radii)
+        return
+    data, uniforms = _vertex_data(painter, sprites), {}
+    pairs = data.view(np.complex64)
+    half_widths, half_heights = np.abs(pairs[:, 2]), np.abs(pairs[:, 3])
+    if Shape.PICTURE in shapes:
+        rows = np.flatnonzero(sprites.which >= 0) if len(shapes) > 1 else slice(None)
+        shown = sprites.which[rows], half_widths[rows], half_heights[rows]
+        data[rows, 8:] = _bind_atlas(painter, sprites.cutouts, *shown)
+        uniforms["texel"] = 1 / painter.resource(Atlas).side
+    are_small = bool(max(half_widths.max(), half_heights.max()) <= LARGEST_DOT)
+    program, mode = program_for(shapes, are_small), gl.GL_POINTS if are_small else QUADS
     with blending(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA):
-        if data[:, 2].max() > LARGEST_DOT:
-            painter.draw(sprite_shaders.SPRITE, data, side=side)
-        else:
-            painter.draw(sprite_shaders.SPRITE_DOT, data, gl.GL_POINTS, side=side)
+        painter.draw(program, data.take(order, axis=0), mode, **uniforms)
 
 
-def _squared(image: Image, side: int) -> Image:
-    """The image centred in a square of `side` pixels, with alpha multiplied in."""
-    width, height = (max(round(each * side / max(image.size)), 1) for each in image.size)
-    square = new_image("RGBa", (side, side))
-    scaled = image.convert("RGBa").resize((width, height), Resampling.NEAREST)
-    square.paste(scaled, ((side - width) // 2, (side - height) // 2))
-    return square
+def in_view(painter: Painter, centres: Array, reaches: Array | float) -> Array:
+    """A mask of those that may show, given how far each reaches from its centre."""
+    camera, offsets = painter.camera, centres - painter.camera.centre
+    beyond = np.maximum(
+        np.abs(offsets.real) - camera.width / camera.zoom / 2,
+        np.abs(offsets.imag) - camera.height / camera.zoom / 2,
+    )
+    return np.asarray(beyond <= reaches + LARGEST_DOT / camera.zoom)
+
+
+def _joined(batches: Sequence[Sprites]) -> Sprites:
+    if len(batches) == 1:
+        return batches[0]
+    firsts = accumulate((len(each.cutouts) for each in batches), initial=0)
+    which = [it.which + n * (it.which >= 0) for it, n in zip(batches, firsts, strict=False)]
+    columns = map(np.concatenate, [which, *zip(*(each[2:] for each in batches), strict=True)])
+    return Sprites([cutout for each in batches for cutout in each.cutouts], *columns)
+
+
+def _back_to_front(depths: Array) -> Array:
+    """The order of drawing. Sorting plain numbers is far quicker than a stable `argsort`."""
+    steps = np.rint(depths.clip(-_DEEPEST, _DEEPEST) * -_DEPTH_STEPS).astype(np.int64)
+    keys: Array = np.sort(steps << _INDEX_BITS | np.arange(len(depths)))
+    return keys & (1 << _INDEX_BITS) - 1
+
+
+def _vertex_data(painter: Painter, sprites: Sprites) -> Array:
+    """A row for each, as `sprite_shaders` takes them, with a colour even for a picture."""
+    data, camera = np.empty((len(sprites.which), 12), np.float32), painter.camera
+    pairs = data.view(np.complex64)
+    pairs[:, 0] = (sprites.centres - camera.centre) * camera.zoom
+    pairs[:, 2], pairs[:, 3] = sprites.across * camera.zoom, sprites.up * camera.zoom
+    data[:, 2], data[:, 3] = np.minimum(sprites.which, 0), sprites.colours[:, 3]
+    data[:, 8:] = sprites.colours
+    return data
+
+
+def _bind_atlas(
+    painter: Painter, cutouts: Sequence[Cutout], which: Array, widths: Array, heights: Array
+) -> Array:
+    """Each picture's place in the atlas, given half its width and height in pixels."""
+    used, places = _distinct(which)
+    sizes = np.array([cutouts[it].size for it in used], np.float32).T
+    sizes /= 2 * viewport_size()[0] / painter.camera.width
+    with np.errstate(divide="ignore"):
+        shrinking = np.minimum(sizes[0].take(places) / widths, sizes[1].take(places) / heights)
+    levels = np.rint(np.log2(shrinking)).clip(0, _LEVELS - 1).astype(np.int64)
+    keys, places = _distinct(places * _LEVELS + levels)
+    wanted = [cutouts[used[key // _LEVELS]] for key in keys], [key % _LEVELS for key in keys]
+    return painter.resource(Atlas).bind(*wanted).take(places, axis=0)
+
+
+def _distinct(numbers: Array) -> tuple[list[int], Array]:
+    """`np.unique` with its inverse, for small whole numbers, which need no sorting."""
+    is_used = np.bincount(numbers) > 0
+    return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1).take(numbers)

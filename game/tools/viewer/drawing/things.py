@@ -4,90 +4,104 @@ import numpy as np
 
 from footfall.components.fields import FogCell
 from footfall.components.frame_parts import Records
-from footfall.components.looks import THINGS
+from footfall.components.looks import APPEARANCES, THINGS
 from footfall.components.records import POINT, Array
-from footfall.game.recording.assets import Assets
-from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fog import FogView
-from footfall.game.tools.viewer.drawing.looks import colours_of, draw_images, draw_labels
-from footfall.game.tools.viewer.drawing.painter import Painter
-from footfall.game.tools.viewer.drawing.palette import Colour
+from footfall.game.tools.viewer.drawing.looks import (
+    Labels,
+    Stances,
+    colours_of,
+    sizes_of,
+    sprites_of,
+)
+from footfall.game.tools.viewer.drawing.scene import Scene
+from footfall.game.tools.viewer.drawing.sprite_shaders import Shape
+from footfall.game.tools.viewer.drawing.sprites import Sprites, in_view
 
-_MARK_RADIUS, _IMAGE_RADIUS = 0.2, 0.3  # m
+_MARK_SIZE, _IMAGE_SIZE = 0.4, 0.6  # m
 _CARRIED_SCALE = 0.7  # of those, so that the carrier shows too
 _HELD_AHEAD = 0.6  # of the carrier's radius
 _STREAK, _STREAK_WIDTH = 0.7, 0.05  # m
-_LEAST_STREAK, _LEAST_STREAK_WIDTH = 5.0, 1.6  # pixels
-_LABEL_HEIGHT = 22  # pixels
-_MARGIN = 1.0  # m beyond the picture, from where a thing may still reach into it
+_LEAST_MARK, _LEAST_STREAK, _LEAST_STREAK_WIDTH = 4.0, 5.0, 1.6  # pixels
 
 
 class ThingLayers:
-    """The things of one frame that are in view, in the layers that they are drawn in."""
+    """The things of one frame that are in view. `lying`, `carried` and `flying` are sprites."""
 
-    def __init__(self, painter: Painter, frame: Frame, assets: Assets, fog: FogView | None) -> None:
-        self._painter, self._frame, self._assets, self._fog = painter, frame, assets, fog
+    def __init__(self, scene: Scene) -> None:
+        self._scene, frame = scene, scene.frame
         table, self._strings = frame.placed(THINGS)
-        camera, at = painter.camera, table["at"] - painter.camera.centre
-        beyond = np.maximum(
-            np.abs(at.real) - camera.width / camera.zoom / 2,
-            np.abs(at.imag) - camera.height / camera.zoom / 2,
-        )
-        is_seen = beyond <= table["radius"] + _MARGIN
-        if fog:
-            is_seen &= _shown_through(fog, table)
+        reaches = np.maximum(table["size"], _STREAK) + table["radius"]
+        is_seen = in_view(scene.painter, table["at"], reaches) & ~table["is_hidden"]
+        if scene.fog:
+            is_seen &= _shown_through(scene.fog, table)
         is_carried, is_shot = table["is_carried"], table["is_shot"] & ~table["is_carried"]
-        self._lying, self._carried, self._shots = (
+        self._lying, carried, self._shots = (
             table.compress(is_seen & it) for it in (~(is_carried | is_shot), is_carried, is_shot)
         )
-        carriers = frame.agents.find(self._carried["agent"])
-        self._carried["at"] += frame.facings[carriers] * frame.radii[carriers] * _HELD_AHEAD
+        carriers = frame.agents.find(carried["agent"])
+        is_shown = ~frame[APPEARANCES].table["is_hidden"][carriers]
+        self._carried, self._carriers = carried.compress(is_shown), carriers[is_shown]
+        self.lying, self.carried = self._upright(self._lying, 1.0), self._in_hand()
+        self.flying, self._streaks = self._in_flight()
 
-    def draw_below_agents(self) -> None:
-        self._draw_upright(self._lying, 1.0)
-
-    def draw_above_agents(self) -> None:
-        self._draw_upright(self._carried, _CARRIED_SCALE)
-        if len(self._shots):
-            self._draw_shots(self._shots)
-
-    def draw_labels(self) -> None:
+    def labels(self) -> list[Labels]:
         """A carried thing's goes under its carrier, whose own is above."""
-        below = -1j * (2 * _IMAGE_RADIUS + _LABEL_HEIGHT / self._painter.camera.zoom)
-        above = 1j * _IMAGE_RADIUS
-        for table, offset in ((self._lying, above), (self._carried, below), (self._shots, above)):
-            some = table.compress(table["label"] != 0)
-            if self._fog and table is self._lying:
-                some = some.compress(self._fog.covers(some["at"]))
-            looks = Records(some, self._strings)
-            draw_labels(self._painter, looks, some["at"] + offset, some["entity"], {})
+        frame, carriers = self._scene.frame, self._carriers
+        depths = sizes_of(frame[APPEARANCES].table.take(carriers), 2 * frame.radii[carriers]) / 2
+        groups = []
+        for table in (self._lying, self._carried, self._shots):
+            some = table.take(rows := np.flatnonzero(table["label"]))
+            heights = -depths[rows] if table is self._carried else sizes_of(some, _IMAGE_SIZE) / 2
+            groups.append(Labels(some["label"], self._strings, some["entity"], some["at"], heights))
+        return groups
 
-    def _draw_upright(self, table: Array, scale: float) -> None:
-        if count := len(table):
-            looks, at = Records(table, self._strings), table["at"]
-            radii, facings = np.full(count, scale * _IMAGE_RADIUS), np.ones(count, POINT)
-            plain = draw_images(self._painter, looks, self._assets, at, radii, facings)
-            colours = _colours(looks, palette.THING)[plain]
-            self._painter.diamonds(at[plain], scale * _MARK_RADIUS, colours)
-
-    def _draw_shots(self, table: Array) -> None:
-        painter, looks = self._painter, Records(table, self._strings)
-        at, radii, zoom = table["at"], table["radius"], painter.camera.zoom
-        headings = np.exp(1j * np.angle(table["step"]))
-        sizes = np.maximum(radii, _STREAK / 2)
-        plain = draw_images(painter, looks, self._assets, at, sizes, headings)
-        at, radii, colours = at[plain], radii[plain], _colours(looks, palette.SHOT)[plain]
+    def draw_streaks(self) -> None:
+        """Draw the shots that have no picture."""
+        if not len(table := self._streaks):
+            return
+        painter, agents = self._scene.painter, self._scene.frame.agents
+        at, radii, zoom = table["at"], sizes_of(table, 2 * table["radius"]) / 2, painter.camera.zoom
+        colours = colours_of(table["color"], self._strings, palette.SHOT)
         lengths = np.full(len(at), max(_STREAK, _LEAST_STREAK / zoom))
         # None sticks out behind whoever has just shot it.
-        agents = self._frame.agents
-        has_shooter = (shooters := agents.find(table["agent"][plain])) >= 0
+        has_shooter = (shooters := agents.find(table["agent"])) >= 0
         flown = np.abs(at[has_shooter] - agents.at[shooters[has_shooter]])
         lengths[has_shooter] = np.minimum(lengths[has_shooter], flown)
         width = max(_STREAK_WIDTH * zoom, _LEAST_STREAK_WIDTH)
-        tails, is_thin = at - headings[plain] * lengths, radii * zoom < width
+        tails, is_thin = at - _headings(table) * lengths, radii * zoom < width
         painter.lines(tails[is_thin], at[is_thin], colours[is_thin], width)
         painter.discs(at[radii > 0], radii[radii > 0], colours[radii > 0])
+
+    def _upright(self, table: Array, scale: float) -> Sprites:
+        facings, sizes = np.ones(len(table), POINT), sizes_of(table, scale * _IMAGE_SIZE)
+        return self._sprites(table, facings, sizes, sizes_of(table, scale * _MARK_SIZE))
+
+    def _in_hand(self) -> Sprites:
+        """Each is ahead of its carrier, but as deep as that, so that nobody comes between."""
+        frame, sprites = self._scene.frame, self._upright(self._carried, _CARRIED_SCALE)
+        ahead = frame.facings[self._carriers] * frame.radii[self._carriers] * _HELD_AHEAD
+        return sprites._replace(centres=sprites.centres + ahead)
+
+    def _in_flight(self) -> tuple[Sprites, Array]:
+        """The shots that have pictures, and the records of the rest."""
+        shots = self._shots
+        some = shots.take(rows := np.flatnonzero(shots["image"]))
+        sizes = sizes_of(some, np.maximum(2 * some["radius"], _STREAK))
+        sprites, is_plain = self._sprites(some, _headings(some), sizes, sizes), shots["image"] == 0
+        is_plain[rows] = sprites.which < 0
+        return sprites.some(np.flatnonzero(sprites.which >= 0)), shots.compress(is_plain)
+
+    def _sprites(self, table: Array, facings: Array, sizes: Array, marks: Array) -> Sprites:
+        scene, looks = self._scene, Records(table, self._strings)
+        stances = Stances(table["entity"], table["at"], facings, table["pose"], sizes)
+        radii = np.maximum(marks, _LEAST_MARK / scene.painter.camera.zoom) / 2
+        return sprites_of(scene, looks, stances, Shape.DIAMOND, palette.THING, radii)
+
+
+def _headings(shots: Array) -> Array:
+    return np.asarray(np.exp(1j * np.angle(shots["step"])), POINT)
 
 
 def _shown_through(fog: FogView, table: Array) -> Array:
@@ -98,7 +112,3 @@ def _shown_through(fog: FogView, table: Array) -> Array:
     is_known = fog.covers(table["at"], FogCell.EVER) & (table["step"] == 0) & ~table["is_shot"]
     is_own = table["is_carried"] | (table["team"] == fog.team)
     return np.asarray(is_known | is_own | fog.covers(table["at"]))
-
-
-def _colours(looks: Records, usual: Colour) -> Array:
-    return colours_of(looks, np.tile(np.array(usual, np.float32), (len(looks.table), 1)))
