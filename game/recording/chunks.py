@@ -18,12 +18,14 @@ from footfall.components.frame_parts import (
     Wkt,
     WorldPart,
 )
-from footfall.components.records import Array
+from footfall.components.records import Array, put_records
 from footfall.game.recording.assets import Assets, note_files, note_strings
 from footfall.game.recording.changes import CODECS, ChangeLog, decode_log
 from footfall.game.recording.container import DEGREE, METRE, Column, Notes
 from footfall.game.recording.frames import Frame
 from footfall.systems.arguments import exact_wkt
+
+_RecordChanges = list[list[int | list[int | float | bool]]]
 
 
 def encode_chunk(
@@ -84,11 +86,13 @@ def _encode_records(
     changes, before = [], (np.zeros(0, np.int64), column.blank(0).table)
     for frame in frames:
         ids, (table, strings) = frame.agents.ids, frame[column]
-        is_new, before = table != _look_up(ids, *before), (ids, table)
-        if is_new.any():
-            fields = {name: table[name][is_new].tolist() for name in column.dtype.names or ()}
-            changes.append((frame.tick, ids[is_new].tolist(), *fields.values()))
-            note_strings(column, table[is_new], strings, notes, assets)
+        old, before = _look_up(ids, *before), (ids, table)
+        # As bytes, which is far quicker than by field.
+        if len(unlike := np.flatnonzero(table.view(np.uint8) != old.view(np.uint8))):
+            new = table.take(rows := np.unique(unlike // table.itemsize))
+            fields = (new[name].tolist() for name in column.dtype.names or ())
+            changes.append((frame.tick, ids[rows].tolist(), *fields))
+            note_strings(column, new, strings, notes, assets)
     return changes
 
 
@@ -138,7 +142,7 @@ class DecodedChunk:
         return [items for _, items in changes]
 
     def _decode_records(self, column: RecordColumn, stored: msgspec.Raw) -> Records:
-        changes: list[Any] = msgspec.json.decode(stored, type=list[list[int | list[int | float]]])
+        changes: list[Any] = msgspec.json.decode(stored, type=_RecordChanges)
         ticks = np.array([tick for tick, entities, *_ in changes for _ in entities], np.int64)
         fields = (list(chain(*lists)) for lists in [*zip(*changes, strict=True)][1:])
         ids, table = np.array(next(fields, []), np.int64), column.blank(len(ticks)).table
@@ -157,5 +161,5 @@ def _look_up(ids: Array, known: Array, table: Array) -> Array:
     found, places = np.zeros(len(ids), table.dtype), np.searchsorted(known, ids, side="right") - 1
     if len(known):
         is_there = known[places] == ids
-        found[is_there] = table[places[is_there]]
+        put_records(found, np.flatnonzero(is_there), table.take(places[is_there]))
     return found
