@@ -4,12 +4,16 @@
 from a solid texel to one with floor, so nothing leaks through a wall.
 """
 
+from typing import TypeAlias
+
 from footfall.components.records import Array
-from footfall.systems.jit.compiled import entry, inline, kernel
+from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.looks.shade import OPEN, SOLID, ZERO, Plane, Planes, single
 from footfall.systems.spatial.vectors import greater, pick
 
-_NEIGHBOUR = single(0.2)  # the weight of each of four, in a round of blurring
+_Rows: TypeAlias = tuple[Array, Array, Array]
+
+_NEIGHBOUR = single(0.3)  # the weight of each of two, in a pass of blurring
 BLUR_VARIANCE = 2 * float(_NEIGHBOUR)  # texels², that a round adds
 
 
@@ -76,34 +80,25 @@ def _fallen(value: float, fall: tuple[float, float]) -> float:
 
 @entry
 def blur(floor: Plane, rounds: int, spare: Plane, planes: Planes) -> None:
-    """Mix each texel with its neighbours, but for those round the border."""
+    """Mix each texel with its neighbours along the rows and then the columns, but at the border."""
+    rows, columns = floor.shape
     for plane in planes:
         for _ in range(rounds):
-            for row in range(len(plane)):
-                for column in range(plane.shape[1]):
-                    spare[row, column] = plane[row, column]
-            _blur_once(floor, spare, plane)
-
-
-@kernel
-def _blur_once(floor: Array, old: Array, new: Array) -> None:
-    for row in range(1, len(floor) - 1):
-        here, below, above = (
-            (floor[row], old[row]),
-            (floor[row - 1], old[row - 1]),
-            (floor[row + 1], old[row + 1]),
-        )
-        out = new[row, 1 : floor.shape[1] - 1]
-        for x in range(len(out)):
-            own, least = here[1][x + 1], pick(here[0][x + 1] < SOLID, ZERO, OPEN)
-            across = _pull(here, x, own, least) + _pull(here, x + 2, own, least)
-            up = _pull(below, x + 1, own, least) + _pull(above, x + 1, own, least)
-            out[x] = own + across + up
+            for row in range(rows):
+                here, values = floor[row], plane[row]
+                spare[row, 0], spare[row, columns - 1] = values[0], values[columns - 1]
+                _mix((here, here[1:], here[2:]), (values, values[1:], values[2:]), spare[row, 1:])
+            for row in range(1, rows - 1):
+                floors = floor[row - 1], floor[row], floor[row + 1]
+                _mix(floors, (spare[row - 1], spare[row], spare[row + 1]), plane[row])
 
 
 @inline
-def _pull(row: tuple[Array, Array], x: int, own: float, least: float) -> float:
-    """What a neighbour adds to a texel. It needs at `least` so much floor to add anything."""
-    floor, values = row
-    change: float = values[x] - own
-    return pick(floor[x] >= least, _NEIGHBOUR, ZERO) * change
+def _mix(floors: _Rows, values: _Rows, out: Array) -> None:
+    """Mix the middle one of three rows with the others."""
+    (floor_before, floor, floor_after), (before, own, after) = floors, values
+    for x in range(len(after)):
+        is_solid = floor[x] < SOLID
+        back = pick(is_solid | (floor_before[x] >= OPEN), before[x] - own[x], ZERO)
+        on = pick(is_solid | (floor_after[x] >= OPEN), after[x] - own[x], ZERO)
+        out[x] = own[x] + _NEIGHBOUR * (back + on)

@@ -1,5 +1,6 @@
 """Packs light and fog into a texture, and finds where that is even, and so is quicker to draw."""
 
+import math
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from footfall.systems.spatial.vectors import clamped, greater, lesser
 
 _Words: TypeAlias = Annotated[Array, np.int32, 2]
 
-BLOCK = 16  # texels across
+_BLOCK = 16  # texels across
 UNEVEN = 1 << 32  # which no texel is
 _FULL, _HALF, _TWO = single(255), single(0.5), single(2)
 
@@ -37,17 +38,22 @@ def _byte(value: float) -> int:
     return np.int32(clamped(value, ZERO, ONE) * _FULL + _HALF)  # type: ignore[return-value]
 
 
-@entry
-def find_runs(texels: _Words, runs: Annotated[Array, np.int64, 2]) -> int:
-    """Cut each row of blocks into runs that are all one texel, or else `UNEVEN`, and count them.
+def runs_in(texels: Array) -> Array:
+    """Cut each row of blocks into runs, in which the texels are all the same or else `UNEVEN`.
 
-    A run is its left, bottom, right and top, and that.
+    A run is its left, bottom, right and top, and then that texel.
     """
+    runs = np.empty((math.prod(side // _BLOCK + 1 for side in texels.shape), 5), np.int64)
+    return runs[: _find_runs(texels, runs)]
+
+
+@entry
+def _find_runs(texels: _Words, runs: Annotated[Array, np.int64, 2]) -> int:
     (rows, columns), count = texels.shape, 0
-    for bottom in range(0, rows, BLOCK):
-        top = min(bottom + BLOCK, rows)
-        for left in range(0, columns, BLOCK):
-            right = min(left + BLOCK, columns)
+    for bottom in range(0, rows, _BLOCK):
+        top = min(bottom + _BLOCK, rows)
+        for left in range(0, columns, _BLOCK):
+            right = min(left + _BLOCK, columns)
             # A pixel is mixed from the texels on both sides of it.
             around = (
                 max(left - 1, 0),

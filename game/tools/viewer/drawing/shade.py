@@ -82,14 +82,11 @@ class Shade:
         packing.pack(self._light, self._clarity, _TOE * self._is_game, texels)
         self.bind()
         upload(gl.GL_TEXTURE_2D, texels[..., None].view(np.uint8), gl.GL_LINEAR, gl.GL_LINEAR)
-        runs = np.empty(
-            (math.prod(side // packing.BLOCK + 1 for side in texels.shape), 5), np.int64
-        )
-        runs = runs[: packing.find_runs(texels, runs)]
+        runs = packing.runs_in(texels)
         if self._ambient == 1:
             runs = runs[runs[:, 4] != _CLEAR]
-        bytes_ = runs[:, 4:].astype("<i4").view(np.uint8)
-        data = np.hstack([self._in_pixels(runs[:, :4]), bytes_ / 255], dtype=np.float32)
+        colours = runs[:, 4:].astype("<i4").view(np.uint8)
+        data = np.hstack([self._in_pixels(runs[:, :4]), colours / 255], dtype=np.float32)
         is_even, style = runs[:, 4] != packing.UNEVEN, self._style(has_art)
         # Without a GPU, reading the texture takes two thirds of the time.
         with blending(gl.GL_ONE, gl.GL_SRC1_COLOR):

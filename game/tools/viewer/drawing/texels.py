@@ -9,7 +9,7 @@ from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.systems.spatial.cell_grid import Box
 
 _FINEST, _COARSEST = 4.0, 8.0  # pixels across a texel, unless the picture is very large
-_DETAIL = 0.1  # m; nothing finer is needed, however close the view is
+_DETAIL = 0.125  # m; nothing finer is needed, however close the view is
 _MOST_TEXELS = 100_000
 _MARGIN, _MOST_MARGIN = 1.0, 16  # m, and texels: a wall is lit from floor that is out of view
 
