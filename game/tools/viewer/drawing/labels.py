@@ -12,6 +12,7 @@ from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing.camera import Camera
 
 NO_BOXES = np.zeros((0, 4))
+_REACH = 200  # beyond the picture, from where a label may still reach into it
 _FURTHEST_SHIFT = 2.2  # times a label's height
 _CLEARANCE = 5.0  # to each side, that one which has given way needs before it comes back
 
@@ -39,6 +40,11 @@ class Label(NamedTuple):
         left, bottom = self.corner.real, self.corner.imag
         return np.array([left, bottom, left + width, bottom + height])
 
+    def hung_by(self, anchor: tuple[float, float]) -> "Label":
+        """This, with a part of it where its corner was: (1, 1) is the top right."""
+        box = self.box
+        return self._replace(corner=self.corner - complex(*(box[2:] - box[:2]) * anchor))
+
 
 class _Outcome(NamedTuple):
     """How a label fared."""
@@ -55,6 +61,13 @@ class LabelLayout:
         self._last: dict[str, list[_Outcome]] = {}  # by text
         self._feet: set[complex] | None = None  # where the last picture's stood
 
+    def arrange(
+        self, labels: Sequence[Label], camera: Camera, taken: Array, bars: Array, is_game: bool
+    ) -> list[Label]:
+        """As they are to be drawn. The viewer's keep clear of the edges; a game's scroll."""
+        shown = labels if is_game else _kept_inside(labels, camera)
+        return self.sharpened(self.place(shown, camera.height, taken, bars), glides=is_game)
+
     def place(
         self, labels: Sequence[Label], height: float, taken: Array, bars: Array = NO_BOXES
     ) -> list[Label]:
@@ -62,6 +75,8 @@ class LabelLayout:
 
         They keep off the boxes in `taken`, and off those in `bars` if they can.
         """
+        if all(label.rank in (Rank.PLACE, Rank.COUNT) for label in labels):
+            self._last = {}  # since none of them moves, a picture need not depend on the last
         pasts, placed = list(map(self._past_of, labels)), list[Label]()
 
         def precedence(index: int) -> tuple[float, ...]:
@@ -103,7 +118,12 @@ class LabelLayout:
         return min(alike, key=lambda past: abs(past.at - label.at), default=new)
 
 
-def kept_inside(labels: Sequence[Label], camera: Camera) -> list[Label]:
+def is_near_view(point: complex, camera: Camera) -> bool:
+    x, y = camera.to_screen(point)
+    return max(-x, -y, x - camera.width, y - camera.height) <= _REACH
+
+
+def _kept_inside(labels: Sequence[Label], camera: Camera) -> list[Label]:
     """Those whose points are in view, moved clear of the picture's edges."""
     (left, bottom, right, top), kept = camera.box, []
     for label in labels:

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.components.looks import THINGS
+from footfall.components.looks import APPEARANCES, THINGS
 from footfall.components.marks import MARKS, Mark
 from footfall.components.records import NOBODY, POINT, Array
 from footfall.game.recording.frames import Frame, Positions
+from footfall.game.tools.viewer.drawing.looks import sizes_of
 from footfall.game.tools.viewer.drawing.mark_table import MarkTable, nearest, strides_between
 from footfall.game.tools.viewer.drawing.scene import Scene
 
-_THING_HEIGHT = 0.3  # m from its position to its top
+_THING_SIZE = 0.6  # m, unless its look says
 _BAR_REACH = 1.5  # m from a body's rim, within which a bar at a plain point is taken for its own
 
 
@@ -48,7 +49,7 @@ class MarkPlacer:
             points[is_held], heights[is_held], is_shown[is_held] = found
         if (bars := table.is_of("bar") & table.is_plain[:, 0]).any():
             is_shown[bars, 0] = ~_are_by_hidden_agents(scene, points[bars, 0])
-        return PlacedMarks(table, points, heights[:, 0], is_shown.all(axis=1))
+        return PlacedMarks(table, points, heights[:, 0], is_shown[:, 0] & is_shown[:, 1])
 
     def _strides_in(self, frame: Frame, earlier: Frame) -> Array:
         before, after = self.table_of(earlier[MARKS]), self.table_of(frame[MARKS])
@@ -73,25 +74,42 @@ def _find_bodies(scene: Scene, entities: Array) -> tuple[Array, Array, Array]:
     """Where some agents and things are drawn, how high each reaches, and whether it shows."""
     frame, at, heights = scene.frame, np.zeros(len(entities), POINT), np.zeros(len(entities))
     is_shown = (places := frame.agents.find(entities)) != NOBODY
-    at[is_shown], heights[is_shown] = (
-        frame.agents.at[places[is_shown]],
-        frame.radii[places[is_shown]],
-    )
+    rows = places[is_shown]
+    at[is_shown] = frame.agents.at[rows]
+    heights[is_shown] = sizes_of(frame[APPEARANCES].table, 2 * frame.radii)[rows] / 2
     if not is_shown.all():
-        things = frame.placed(THINGS).table
-        things = things.compress(things["is_carried"] | scene.reveals(things["at"]))
-        things = things.take(things["entity"].argsort())
-        is_thing = (places := Positions(things["entity"], things["at"]).find(entities)) != NOBODY
-        at[is_thing], heights[is_thing] = things["at"][places[is_thing]], _THING_HEIGHT
+        things = _things_shown(scene)
+        is_thing = (found := Positions(things["entity"], things["at"]).find(entities)) != NOBODY
+        things = things.take(found[is_thing])
+        at[is_thing], heights[is_thing] = things["at"], sizes_of(things, _THING_SIZE) / 2
         is_shown |= is_thing
+    is_shown[places != NOBODY] = _are_shown(scene, entities[places != NOBODY])
     return at, heights, is_shown
+
+
+def _are_shown(scene: Scene, agents: Array) -> Array:
+    """A mask of the agents, by entity, that neither fog, darkness nor their looks hide."""
+    frame = scene.frame
+    is_shown = (places := frame.agents.find(agents)) != NOBODY
+    rows = places[is_shown]
+    is_visible = ~frame[APPEARANCES].table["is_hidden"][rows]
+    is_shown[is_shown.copy()] = is_visible & scene.reveals(frame.agents.at[rows])
+    return np.asarray(is_shown)
+
+
+def _things_shown(scene: Scene) -> Array:
+    """Their records, in order of entity."""
+    things = scene.frame.placed(THINGS).table
+    is_seen, is_carried = scene.reveals(things["at"]), things["is_carried"]
+    is_seen[is_carried] = _are_shown(scene, things["agent"][is_carried])
+    things = things.compress(is_seen & ~things["is_hidden"])
+    return things.take(things["entity"].argsort())
 
 
 def _are_by_hidden_agents(scene: Scene, points: Array) -> Array:
     """A mask of the points whose nearest agent is close by and hidden."""
-    everyone, shown = scene.whole.agents, scene.frame.agents
-    if len(shown.ids) == len(everyone.ids):
+    everyone = scene.whole.agents
+    if (is_shown := _are_shown(scene, everyone.ids)).all():
         return np.zeros(len(points), np.bool_)
     gaps, owners = (it[:, 0] for it in nearest(everyone.at, points))
-    is_close = gaps <= scene.whole.radii[owners] + _BAR_REACH
-    return np.asarray(is_close & (shown.find(everyone.ids[owners]) == NOBODY))
+    return np.asarray((gaps <= scene.whole.radii[owners] + _BAR_REACH) & ~is_shown[owners])

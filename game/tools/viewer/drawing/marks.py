@@ -13,7 +13,6 @@ from footfall.components.input import QUESTION
 from footfall.components.marks import MARKS
 from footfall.components.records import Array, as_pairs, as_points
 from footfall.game.recording.assets import Assets
-from footfall.game.tools.viewer.drawing import sprites
 from footfall.game.tools.viewer.drawing.buttons import button_of
 from footfall.game.tools.viewer.drawing.captions import colour_of, draw_banners, draw_captions
 from footfall.game.tools.viewer.drawing.dialogue import draw_dialogue
@@ -23,7 +22,7 @@ from footfall.game.tools.viewer.drawing.mark_table import KINDS
 from footfall.game.tools.viewer.drawing.painter import Figure, figure_of_wkt
 from footfall.game.tools.viewer.drawing.palette import Colour
 from footfall.game.tools.viewer.drawing.scene import Scene
-from footfall.game.tools.viewer.drawing.sprites import StandingPictures
+from footfall.game.tools.viewer.drawing.sprites import StandingPictures, draw_pictures
 from footfall.game.tools.viewer.drawing.text import Font, render_text
 from footfall.game.tools.viewer.drawing.widgets import draw_buttons
 from footfall.systems.arguments import parse_wkt
@@ -188,7 +187,7 @@ class _MarkLayers:
         pictures = StandingPictures(
             [*found.values()], which, centres, across, up, depths, opacities
         )
-        sprites.draw_pictures(self._painter, pictures)
+        draw_pictures(self._painter, pictures)
 
     def _draw_bars(self, rows: Array, on_screen: bool) -> None:
         table, camera = self._table, self._painter.camera

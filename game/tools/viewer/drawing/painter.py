@@ -25,16 +25,10 @@ from footfall.game.tools.viewer.drawing.labels import (
     Label,
     LabelLayout,
     Rank,
-    kept_inside,
+    is_near_view,
 )
 from footfall.game.tools.viewer.drawing.palette import Colour
-from footfall.game.tools.viewer.drawing.text import (
-    TEXT_SIZE,
-    Font,
-    Row,
-    packed,
-    render_text,
-)
+from footfall.game.tools.viewer.drawing.text import TEXT_SIZE, Font, Row, packed, render_text
 from footfall.game.tools.viewer.drawing.textures import upload
 from footfall.systems.arguments import parse_wkt
 from footfall.systems.spatial.cell_grid import Box
@@ -52,7 +46,6 @@ LEAST_RADIUS, _LEAST_DIAMOND = 1.5, 2.0
 _LARGEST_TINY_DOT = 2
 _MOST_ATTRIBUTES = 4
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
-_REACH = 200  # pixels beyond the picture, from where a label may still reach into it
 
 
 class Figure:
@@ -247,7 +240,7 @@ class Painter:
         self,
         boxes: Array | Sequence[Box],
         fills: Colours,
-        rims: Colours,
+        rims: Colours = palette.PANEL,
         *,
         radius: Array | float = 0.0,
         rim: Array | float = 0.0,
@@ -314,33 +307,23 @@ class Painter:
         panel: bool = False,
     ) -> None:
         """Add text at a point of the world to those that `draw_labels` will find places for."""
-        spot, camera = complex(*self.camera.to_screen(at)), self.camera
-        beyond = max(-spot.real, -spot.imag, spot.real - camera.width, spot.imag - camera.height)
-        if text.strip() and beyond <= _REACH:
-            pixels = render_text(text.splitlines(), colour, camera.width, font or self.font, 0.5)
-            pad = round(_PADDING * self.scale / 2) * panel
-            height, width = (side + 2 * pad for side in pixels.shape[:2])
-            corner = spot + complex(-anchor[0] * width, rise - anchor[1] * height)
-            self.labels.append(Label(text, at, rank, pixels, corner, pad))
+        if text.strip() and is_near_view(at, self.camera):
+            width, pad = self.camera.width, round(_PADDING * self.scale / 2) * panel
+            pixels = render_text(text.splitlines(), colour, width, font or self.font, 0.5)
+            spot = complex(*self.camera.to_screen(at)) + 1j * rise
+            self.labels.append(Label(text, at, rank, pixels, spot, pad).hung_by(anchor))
 
     def draw_labels(
         self, layout: LabelLayout | None = None, bars: Array = NO_BOXES, is_game: bool = False
     ) -> None:
-        """Draw the labels that wait. The viewer's keep clear of the edges; a game's scroll."""
-        labels, self.labels, camera = self.labels, [], self.camera
-        if not labels:
-            return
-        if not is_game:
-            labels = kept_inside(labels, camera)
-        layout = layout or LabelLayout()
-        placed = layout.sharpened(
-            layout.place(labels, camera.height, self._labelled, bars), is_game
-        )
-        boxes = np.reshape([label.box for label in placed], (-1, 4))
-        self._labelled = np.r_[self._labelled, boxes]
-        has_panel = [label.padding > 0 for label in placed]
-        self.boxes(boxes[has_panel], palette.PANEL, palette.PANEL, radius=4)
-        self.paste([(it.pixels, it.corner + it.padding * (1 + 1j)) for it in placed])
+        """Draw the labels that wait, clear of those that this picture has already."""
+        if labels := self.labels:
+            layout, self.labels = layout or LabelLayout(), []
+            placed = layout.arrange(labels, self.camera, self._labelled, bars, is_game)
+            boxes = np.reshape([label.box for label in placed], (-1, 4))
+            self._labelled = np.r_[self._labelled, boxes]
+            self.boxes(boxes[[it.padding > 0 for it in placed]], palette.PANEL, radius=4)
+            self.paste([(it.pixels, it.corner + it.padding * (1 + 1j)) for it in placed])
 
     def draw_bound_texture(self, box: Box) -> None:
         corners = self.to_pixels([complex(*box[:2]), complex(*box[2:])])

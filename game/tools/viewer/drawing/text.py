@@ -86,7 +86,7 @@ def _masks(piece: str, font: Font) -> Array:
     for stroke in (0, font.margin * font.has_edge):
         masks.append(mask := Image.new("L", size))
         ImageDraw.Draw(mask).text(start, piece, 255, face, "ls", stroke_width=stroke)
-    return np.stack(masks)
+    return np.stack([np.asarray(mask) for mask in masks])
 
 
 @lru_cache(maxsize=64)
@@ -109,7 +109,7 @@ def _line(text: str, colour: Colour, font: Font) -> Array:
             np.maximum(part, own, out=part)
         left += _advance(piece, font)
     levels = (masks >> 3).astype(np.int16)
-    return _inks(colour).reshape(-1, 4).take(levels[0] << 5 | levels[1], axis=0)
+    return np.asarray(_inks(colour).reshape(-1, 4).take(levels[0] << 5 | levels[1], axis=0))
 
 
 @lru_cache(maxsize=2048)
