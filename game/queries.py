@@ -16,7 +16,7 @@ from footfall.components.level_parts import Wall
 from footfall.components.records import Array
 from footfall.components.things import ThingEntity
 from footfall.game.handles.agents import Agent
-from footfall.game.handles.camera import Camera
+from footfall.game.handles.camera import GameCamera
 from footfall.game.handles.doors_and_crates import Door, Obstacle, door_named
 from footfall.game.handles.drawing import Drawing
 from footfall.game.handles.entities import HandleCache, read_kinds
@@ -75,7 +75,7 @@ def install(world: World) -> None:
     world.provide(LiveConstruction(world.space))
     world.provide(Input(world))
     world.provide(Drawing(world))
-    world.provide(Camera(world))
+    world.provide(GameCamera(world))
     world.provide(RayCaster(world.space, world.neighbours, world.workers))
 
 
@@ -286,9 +286,9 @@ class Queries:
         return self._world.get(Drawing)
 
     @property
-    def camera(self) -> Camera:
+    def camera(self) -> GameCamera:
         """What the game view looks at."""
-        return self._world.get(Camera)
+        return self._world.get(GameCamera)
 
     def render(
         self,

@@ -16,7 +16,7 @@ from footfall.systems.camera import CameraSystem
 
 
 @atomic_members
-class Camera:
+class GameCamera:
     """`sim.camera`: what the game view shows, which at first is the whole level.
 
     It is saved and copied with the simulation, and makes no difference to the run.

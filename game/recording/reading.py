@@ -25,6 +25,7 @@ from footfall.game.recording.artwork import stored_artwork
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.changes import ChangeLog, ChangeReader
 from footfall.game.recording.chunks import DecodedChunk
+from footfall.game.recording.clock import with_world_time
 from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
 from footfall.game.recording.edits import EditReader
 from footfall.game.recording.frames import Frame, Positions
@@ -152,7 +153,7 @@ class FrameReader(Recording):
         rows = table[:, slice(*np.searchsorted(table[Column.TICK], (tick, tick + 1)))]
         agents, crates = rows[:, rows[Column.ID] > 0], rows[:, rows[Column.ID] < 0][:, ::-1]
         self.assets.embedded |= notes.images | notes.sounds
-        return Frame(
+        frame = Frame(
             tick=tick,
             time=tick / self.tick_rate,
             tick_rate=self.tick_rate,
@@ -167,6 +168,7 @@ class FrameReader(Recording):
             doors=doors,
             parts=chunk.parts_at(tick, agents) | self._replayed_parts(chunk, index, tick),
         )
+        return with_world_time(frame)
 
     def added_overlays(self) -> Iterator[list[str]]:
         """The names of the fields and fogs at the start and the end of each chunk."""

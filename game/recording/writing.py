@@ -17,6 +17,7 @@ from footfall.game.recording.artwork import store_artwork
 from footfall.game.recording.assets import Assets
 from footfall.game.recording.changes import CODECS, ChangeWriter
 from footfall.game.recording.chunks import encode_chunk
+from footfall.game.recording.clock import renumbered
 from footfall.game.recording.container import CHUNK_TICKS, Notes
 from footfall.game.recording.edits import EditWriter
 from footfall.game.recording.frames import Frame, frame_of
@@ -71,6 +72,13 @@ class Recorder:
             self._detach()
             self._attach(world)
 
+    def jump_to(self, world: World) -> None:
+        """Go on with the next tick of a world that is in any state, as after loading a save."""
+        if not self._file.closed:
+            self._flush()  # within a chunk, an entity has one name and one shape
+            self.move_to(world)
+            self.last_tick, self.is_paused = world.clock.tick, False
+
     def close(self) -> None:
         if not self._file.closed:
             self._detach()
@@ -103,7 +111,7 @@ class Recorder:
         if self.is_paused:
             return
         frame, frames = frame_of(self._world), self._frames
-        self.last_tick, frame = frame.tick, replace(frame, tick=self._first_tick + len(frames))
+        self.last_tick, frame = frame.tick, renumbered(frame, self._first_tick + len(frames))
         self._edits.write(frame, self._notes)
         self._rows += self._changes.write(frame, self._first_tick)
         rest = {part: value for part, value in frame.parts.items() if type(part) not in CODECS}

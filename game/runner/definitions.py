@@ -16,13 +16,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from footfall.components.errors import FootfallError, brief, number
+from footfall.components.errors import FootfallError, any_bool, brief, number
 from footfall.game.levels.level import Level
 from footfall.game.overlay_names import read_overlays
 from footfall.game.scripts.scheduler import Scheduler, Script, ScriptCall, unpacked
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.world import ScenarioCall
-from footfall.systems.arguments import read_flag, unknown
+from footfall.systems.arguments import unknown
 
 LevelSource: TypeAlias = Level | str | os.PathLike[str] | Callable[..., Level]
 Values: TypeAlias = Mapping[str, Any]  # by name
@@ -130,7 +130,7 @@ def scenario(
             raise unknown("simulation option", option, SIMULATION_OPTIONS)
     if not (seconds is None or callable(seconds)):
         seconds = number(seconds, "seconds", least=0)
-    game = game if callable(game) else read_flag(game, "game")
+    game = game if callable(game) else any_bool(game, "game")
 
     def decorate(function: Callable[..., Any]) -> Scenario:
         if isinstance(function, Simulation):

@@ -68,7 +68,7 @@ def command_words(
 ) -> list[str]:
     """What follows `footfall run` to get this same run. `level` is the words that choose that."""
     name, file, here = scenario.name, scenario.file, Path.cwd()
-    if not scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
+    if not _is_built_in(scenario):
         name = f"{file.relative_to(here) if file.is_relative_to(here) else file}:{name}"
     words = [name, "--seed", str(options["seed"]), *level]
     for name in ("graph", "cell"):
@@ -77,6 +77,10 @@ def command_words(
         if value is not scenario.parameters[name].default:
             words += ["--set", f"{name}={jsonable(value)}"]
     return words
+
+
+def _is_built_in(scenario: Scenario) -> bool:
+    return scenario.function.__module__.startswith(f"{BUILT_IN_PACKAGE}.")
 
 
 def footfall_command(*words: str) -> str:
@@ -167,6 +171,14 @@ class Run:
     @property
     def is_over(self) -> bool:
         return self.sim.tick >= self.ticks or self.world.is_stopped
+
+    @property
+    def identity(self) -> object:
+        """JSON data that tells its scenario and parameters from all others."""
+        scenario, given = self.scenario, jsonable(self.spec.values)
+        usual = jsonable({name: it.default for name, it in scenario.parameters.items()})
+        home = BUILT_IN_PACKAGE if _is_built_in(scenario) else str(scenario.file.resolve())
+        return home, {name: it for name, it in given.items() if it != usual[name]}
 
     def step(self) -> None:
         began = working_time()

@@ -42,6 +42,13 @@ def virtual_screen():
         yield
 
 
+@pytest.fixture(autouse=True)
+def saves(tmp_path, monkeypatch):
+    """The folder that F5 saves to, in place of the user's own."""
+    monkeypatch.setenv("FOOTFALL_SAVE_DIR", str(folder := tmp_path / "saves"))
+    return folder
+
+
 class Hands:
     """Works a `Screen` from outside, through the X server."""
 

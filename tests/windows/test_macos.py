@@ -4,7 +4,7 @@ import pytest
 
 from footfall.game import Level, Recording, Simulation
 from footfall.game.tools.editor.document import Document
-from footfall.game.tools.viewer.history import ForwardOnlyHistory
+from footfall.game.tools.viewer.forward_only import ForwardOnlyHistory, OpenRun
 from tests.systems.test_compiling import ROOT, python
 
 ON_A_MAC = """
@@ -115,7 +115,7 @@ def game(hands_on):
         held[:] = filter(sim.input.held, ("alt", "ctrl", "w", "p"))
 
     sim.add_system(read)
-    window = hands_on(Watcher(ForwardOnlyHistory(sim, "game"), None, [])).screen
+    window = hands_on(Watcher(ForwardOnlyHistory(OpenRun(sim, "game")), None, [])).screen
     window.step()
 
     def held_now():

@@ -269,9 +269,8 @@ def test_the_command_runs_until_its_window_is_closed(virtual_screen, script):
     command = [sys.executable, "-m", "footfall.game", "watch", script, "--at", "2", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         find = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "Footfall: story"]
-        subprocess.run(
-            [*find, "windowfocus", "--sync", "sleep", "0.5", "key", "q"], timeout=90, check=False
-        )
+        subprocess.run([*find, "windowfocus", "--sync", "sleep", "0.5"], timeout=90, check=False)
+        subprocess.run(["xdotool", "key", "ctrl+q"], timeout=20, check=False)
         result = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, result["state_hash"]) == (
         0,

@@ -16,7 +16,7 @@ from footfall.game.overlay_names import UNRECORDED_OVERLAYS, read_overlays, unkn
 from footfall.game.recording.container import is_recording
 from footfall.game.recording.reading import FrameReader
 from footfall.game.spreadsheets import kept_as_text
-from footfall.game.tools.cli.options import At, Overlays, Overwrite, Salvage, option
+from footfall.game.tools.cli.options import At, Game, Overlays, Overwrite, Salvage, option
 from footfall.game.tools.cli.output import say, warn
 from footfall.game.tools.viewer import display
 
@@ -26,14 +26,20 @@ _CSV_COLUMNS = "tick", "time", "entity", "name", "x", "y", "radius", "facing", "
 _CSV_HEADING, _PEDPY_HEADING = ",".join(_CSV_COLUMNS) + "\r\n", "# Footfall tracks\n"
 
 
-def replay(file: _File, overlays: Overlays = None, at: At = None, salvage: Salvage = False) -> None:
-    """Play a recording, with a timeline."""
+def replay(
+    file: _File,
+    overlays: Overlays = None,
+    at: At = None,
+    salvage: Salvage = False,
+    game: Game = None,
+) -> None:
+    """Play a recording, with a timeline or as the game that it was."""
     recording = open_recording(file, salvage)
     chosen = overlays_for(recording, overlays)
     display.prepare(window=True)
     from footfall.game.tools.viewer.playback import Replayer
 
-    replayer = Replayer(recording, chosen)
+    replayer = Replayer(recording, chosen, game)
     replayer.seek(number(at or 0, "--at", least=0) * recording.tick_rate)
     replayer.is_paused = at is not None
     replayer.show()

@@ -1,8 +1,9 @@
 """`footfall render`. Drawing code is imported only once OpenGL is ready."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
@@ -24,6 +25,8 @@ from footfall.game.tools.cli.output import progress, say, warn
 from footfall.game.tools.cli.recordings import open_recording, overlays_for
 from footfall.game.tools.cli.run import report_result
 from footfall.game.tools.viewer import display
+from footfall.game.tools.viewer.framing import frame_near
+from footfall.game.tools.viewer.sound import SoundTrack
 from footfall.systems.arguments import unknown
 
 if TYPE_CHECKING:
@@ -85,14 +88,17 @@ def render(
     refusal = f"Footfall did not draw it; {REMEDY}"
     check_replaceable(file, is_stamped, refusal, overwrite=overwrite)
     moments = _moments(kind, at, given.seconds, subject.length, positive(speed, "--speed"), pixels)
-    frames = _draw_frames(subject, moments, select, pixels, are_named=bool(overlays))
+    if kind == ".png":
+        moments = [round(moments[0] * subject.tick_rate) / subject.tick_rate]
+    track = SoundTrack(subject.renderer.assets) if kind == ".mp4" else None
+    frames = _draw_frames(subject, moments, select, pixels, bool(overlays), track, speed)
     with outputs:
         if kind == ".png":
             data = encoding.as_stamped_png(*frames)
         elif kind == ".gif":
             data = encoding.as_gif(frames, _GIF_FRAME)
         else:
-            data = encoding.as_mp4(frames, _MP4_RATE)
+            data = encoding.as_mp4(frames, _MP4_RATE, track)
         if subject.run:
             note_images(subject.run.world, subject.run.folder)
     write_atomically(file, data)
@@ -147,16 +153,29 @@ def _open_subject(
 
 
 def _draw_frames(
-    subject: _Subject, moments: list[float], select: str | None, pixels: _Size, are_named: bool
+    subject: _Subject,
+    moments: list[float],
+    select: str | None,
+    pixels: _Size,
+    are_named: bool,
+    track: SoundTrack | None,
+    speed: float,
 ) -> Iterator["Image"]:
     """`are_named` is whether the user named the overlays, rather than the scenario."""
     from footfall.game.tools.viewer.canvas import Canvas
 
-    renderer, _, rate, overlays, frame_at, is_game, run = subject
+    renderer, overlays = subject.renderer, subject.overlays
     added: dict[str, None] = {}  # overlays, of which a script may add one at any tick
-    canvas = Canvas(renderer.level.bounds, pixels, is_game)
+    canvas = Canvas(renderer.level.bounds, pixels, subject.is_game)
+
+    def hear(frame: Frame) -> None:
+        """As in a window, a tick's sounds begin as the picture starts to move towards it."""
+        if track is not None:
+            seconds = (frame.tick - 1) / frame.tick_rate - moments[0]
+            track.add(frame, canvas.camera_for(frame), seconds / speed)
+
     with canvas, progress("drawing", len(moments)) as step:
-        for frame in (frame_at(round(moment * rate)) for moment in moments):
+        for frame in _frames_at(subject, moments, None if track is None else hear):
             entity = next((entity for entity, name in frame.names.items() if name == select), None)
             if select is not None and entity is None and frame.tick == 0:
                 raise unknown("agent", select, frame.names.values())
@@ -164,12 +183,25 @@ def _draw_frames(
             yield canvas.picture(renderer, frame, overlays, selected)
             added |= dict.fromkeys(frame.added_overlays)
             step()
-            if run and run.is_over:
-                break
     if renderer.live and (error := unknown_overlay(overlays, added)):
         if are_named:
             raise error
         warn(str(error))
+
+
+def _frames_at(
+    subject: _Subject, moments: list[float], hear: Callable[[Frame], object] | None
+) -> Iterator[Frame]:
+    """Frames between ticks, until the run ends. `hear` is given every tick on the way."""
+    frame_at, run = lru_cache(maxsize=2)(subject.frame_at), subject.run  # a run cannot go back
+    unheard = math.floor(round(moments[0] * subject.tick_rate, 6))
+    for position in (round(moment * subject.tick_rate, 6) for moment in moments):
+        while hear and unheard < position + 1 and (frame := frame_at(unheard)).tick == unheard:
+            hear(frame)
+            unheard += 1
+        yield frame_near(frame_at, position)
+        if run and run.is_over and position >= run.sim.tick:
+            break
 
 
 def _moments(

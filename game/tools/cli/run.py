@@ -121,22 +121,20 @@ def watch(
     as_json: AsJson = False,
     save: options.Save = None,
     resume: options.Resume = None,
+    game: options.Game = None,
 ) -> None:
-    """Run a scenario in a window. H lists the keys."""
+    """Run a scenario in a window. H lists the viewer's keys, and Esc a game's."""
     chosen = read_overlays(overlays or ())
     display.prepare(window=True)
     from footfall.game.tools.viewer.watch_window import Watcher
 
     with options.keeping_stdout_for_json(as_json):
         start = number(at or 0, "--at", least=0)
-        history = History(run := given.start(scenario, record, save, resume))
+        begin = partial(given.start, scenario, resume=resume, game=game, is_watched=True)
+        history = History(run := begin(record, save))
         try:
             shown = chosen if overlays else run.scenario.overlays
-            restart, tick = (
-                partial(given.start, scenario, resume=resume),
-                round(start * run.sim.tick_rate),
-            )
-            watcher = Watcher(history, restart, shown, at=tick)
+            watcher = Watcher(history, begin, shown, at=round(start * run.sim.tick_rate))
             watcher.is_paused = at is not None
             watcher.show()
         finally:

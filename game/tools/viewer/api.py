@@ -14,6 +14,8 @@ from footfall.game.overlay_names import read_overlays, unknown_overlay
 from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer import display
+from footfall.game.tools.viewer.forward_only import ForwardOnlyHistory, OpenRun
+from footfall.systems.arguments import read_flag
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,22 +24,26 @@ _LEAST_SIDE, _MOST_SIDE = 16, 8192  # pixels
 _IN_A_NOTEBOOK = 640  # pixels
 
 
-def watch(sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simulation") -> None:
+def watch(
+    sim: Simulation, *, overlays: Iterable[str] = (), title: str = "simulation", game: bool = False
+) -> None:
     """Run a simulation in a window, from where it is, until the window is closed.
 
     Its systems can read `sim.input`, and `sim.stop()` ends the run. An exception from a tick is
-    shown in the window, and raised once that is closed.
+    shown in the window, and raised once that is closed. With `game`, it opens in the game view,
+    where the player can start again from the state that it has now.
     """
     if not isinstance(sim, Simulation):
         raise FootfallError(f"watch takes a Simulation, not {brief(sim)}")
     if world_of(sim).is_ticking:
         raise FootfallError("a system or script cannot watch the simulation that is running it")
     shown = _read_overlays_of(frame_of(world_of(sim)), overlays)
+    is_game = read_flag(game, "game")
     display.prepare(window=True)
-    from footfall.game.tools.viewer.history import ForwardOnlyHistory
     from footfall.game.tools.viewer.watch_window import Watcher
 
-    watcher = Watcher(ForwardOnlyHistory(sim, str(title), _main_script_folder()), None, shown)
+    run = OpenRun(sim, str(title), _main_script(), is_game)
+    watcher = Watcher(ForwardOnlyHistory(run), None, shown)
     try:
         watcher.show()
     finally:
@@ -55,7 +61,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str], game: bool = False)
     from footfall.game.tools.viewer.canvas import Canvas
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    renderer = FrameRenderer(world, _main_script_folder(), is_still=True)
+    renderer = FrameRenderer(world, _main_script().parent, is_still=True)
     with Canvas(world.level.bounds, sides, game) as canvas:
         image = canvas.picture(renderer, frame, shown, None)
     for problem in renderer.assets.problems.values():
@@ -79,8 +85,8 @@ def _read_overlays_of(frame: Frame, overlays: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def _main_script_folder() -> Path:
-    return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "").parent
+def _main_script() -> Path:
+    return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "")
 
 
 def _read_size(size: Any) -> int | tuple[int, int]:

@@ -60,14 +60,19 @@ class Canvas:
         if self._before is not None and self._before.canvas is not None:
             self._before.set_current()
 
+    def camera_for(self, frame: Frame) -> Camera:
+        """Its camera, pointed as for that frame's picture."""
+        if self._is_game:
+            aim(self._camera, frame, self._bounds)
+        return self._camera
+
     def picture(
         self, renderer: FrameRenderer, frame: Frame, shown: Overlays, selected: int | None
     ) -> Image.Image:
         """Draw a frame. If `selected` is None, the search overlay shows the first agent's."""
         if selected is None and Overlay.SEARCH in shown and len(frame.radii):
             selected = int(frame.agents.ids[0])
-        if self._is_game:
-            aim(self._camera, frame, self._bounds)
+        self.painter.camera = self.camera_for(frame)
         self.painter.clear()
         renderer.draw(self.painter, frame, shown, selected, self._is_game)
         width, height = self._camera.width, self._camera.height

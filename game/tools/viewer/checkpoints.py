@@ -11,6 +11,7 @@ from footfall.game.world import World
 _LEAST_GAP = 0.03  # s of simulating between two snapshots ...
 _GAP_FACTORS = 2.0, 30.0  # ... and times as long as the last took: more for a slow one, since ...
 _NOTICEABLE = 0.012  # ... each of these seconds of it makes the picture stutter
+_UNNOTICED, _PLAY_GAP = 0.008, 5.0  # s: that one may take in a game; and of play between two
 _MOST_BYTES = 400_000_000  # in all of them together
 _FEWEST, _MOST = 4, 300
 
@@ -22,25 +23,35 @@ class Checkpoints(dict[int, SavedState]):
     """
 
     _gap, _simulated = 0.0, 0.0  # s: before the next is due; and since the last
+    _took, _tried_at = 0.0, 0  # s for the last, and its tick
 
     def note_step(self, seconds: float) -> None:
         self._simulated += seconds
 
     def take_if_due(self, world: World, tick: int) -> None:
-        """Snapshot a world that is at a tick, unless that is not due, or it cannot be done."""
-        if tick in self:
-            self._simulated = 0.0
-        elif self._simulated >= self._gap:
-            began = time.perf_counter()
-            try:
-                self[tick] = snapshot(world, None, with_code=True)
-            except (FootfallError, RecursionError):  # a generator, say; an earlier one will serve
-                pass
-            else:
-                self._thin_out(tick)
-            took, (least, most) = time.perf_counter() - began, _GAP_FACTORS
-            self._gap = max(_LEAST_GAP, took * min(max(took / _NOTICEABLE, least), most))
-            self._simulated = 0.0
+        if tick in self or self._simulated >= self._gap:
+            self.take(world, tick)
+
+    def take_if_unnoticed(self, world: World, tick: int) -> None:
+        """Take one every few seconds, but only if they are quick enough to fit into a frame."""
+        if self._took <= _UNNOTICED and abs(tick - self._tried_at) >= _PLAY_GAP * world.clock.rate:
+            self.take_if_due(world, tick)
+
+    def take(self, world: World, tick: int) -> None:
+        """Snapshot a world that is at a tick, unless that has been done, or cannot be."""
+        self._simulated = 0.0
+        if tick in self or self._gap == math.inf:
+            return
+        began = time.perf_counter()
+        try:
+            self[tick] = snapshot(world, None, with_code=True)
+        except (FootfallError, RecursionError):  # a generator, say; an earlier one will serve
+            pass
+        else:
+            self._thin_out(tick)
+        took, (least, most) = time.perf_counter() - began, _GAP_FACTORS
+        self._gap = max(_LEAST_GAP, took * min(max(took / _NOTICEABLE, least), most))
+        self._took, self._tried_at = took, tick
 
     def latest(self, tick: int) -> int | None:
         """The tick of the last one that is not after a tick."""

@@ -1,4 +1,7 @@
-"""Points the screen's camera where a frame's says, for the game view."""
+"""What a picture shows: the moment between two ticks, and for a game, the camera's view of it."""
+
+import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +13,20 @@ from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.systems.spatial.cell_grid import Box
 
 _FURTHEST_OFF_CENTRE = 0.98  # of the way to the picture's edge, for the one who is followed
+
+
+def blend(before: Frame, now: Frame, share: float) -> Frame:
+    """The moment `share` of the way from one tick to the next, unless a load lies between them."""
+    is_next = round((now.time - before.time) * now.tick_rate) == 1
+    return now.between(before, share) if is_next else now
+
+
+def frame_near(frame_at: Callable[[int], Frame], position: float) -> Frame:
+    """The moment at a position in ticks. The earlier tick is asked for first."""
+    tick = math.ceil(position := round(position, 6))
+    if tick == position:
+        return frame_at(tick)
+    return blend(frame_at(tick - 1), frame_at(tick), position - (tick - 1))
 
 
 def aim(camera: Camera, frame: Frame, level: Box) -> None:
@@ -53,7 +70,7 @@ def _keep_in_view(camera: Camera, point: complex) -> None:
 
 
 def _half_view(camera: Camera) -> Array:
-    return np.array([camera.width, camera.height]) / (2 * camera.zoom)
+    return np.array([camera.width / camera.zoom / 2, camera.height / camera.zoom / 2])
 
 
 def _clamp_centre(camera: Camera, low: Array, high: Array) -> None:

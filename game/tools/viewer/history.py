@@ -5,25 +5,28 @@ does not give the same world, the scenario is set up again. None of this needs a
 """
 
 import math
+import shutil
 import time
-import zlib
+import weakref
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import cast
+from tempfile import mkdtemp
 
 from footfall.game.recording.frames import Frame, frame_of
 from footfall.game.runner.runs import Result, Run
+from footfall.game.scripts.expectations import ExpectationChecker, Standing, Verdict
 from footfall.game.scripts.scheduler import Scheduler
-from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.actions import UserAction
 from footfall.game.tools.viewer.checkpoints import Checkpoints
 from footfall.game.tools.viewer.recording_files import RecordingFiles
+from footfall.game.tools.viewer.state_hashes import StateHashes
 from footfall.game.world import World
 
 MOST_TICKS = 600
 _MOST_ENTRIES, _ENTRY_BYTES = 1_000_000, 50  # in all frames together; about what each takes
-_ALWAYS_EVERY = 60  # ticks
-_PAUSE_FACTOR = 10  # times as long as a hash took, before the next that can be done without
+_MOST_NOTED = 100_000  # ticks with actions or with hashes; then the earlier half is forgotten
 
 
 class FrameCache(dict[int, Frame]):
@@ -41,41 +44,6 @@ class FrameCache(dict[int, Frame]):
             del self[max(min(self), max(self), key=lambda each: abs(each - near))]
 
 
-class StateHashes(dict[int, str | int]):
-    """State hashes by tick, which tell whether simulating a run again gave the same world.
-
-    A hash can cost more than a tick, so most are taken only if forced or there is time to spare.
-    The other ticks have a checksum of where everyone is.
-    """
-
-    _next_optional = 0.0
-
-    def store(self, sim: Simulation, tick: int, force: bool) -> None:
-        if not isinstance(self.get(tick), str) and self._should_hash(tick, force):
-            self[tick] = self._timed_hash(sim)
-        elif tick not in self:
-            self[tick] = _checksum(sim)
-
-    def differs(self, sim: Simulation, tick: int, force: bool) -> bool:
-        if isinstance(known := self.get(tick), int):
-            return _checksum(sim) != known
-        is_checked = known is not None and self._should_hash(tick, force)
-        return is_checked and self._timed_hash(sim) != known
-
-    def _should_hash(self, tick: int, force: bool) -> bool:
-        return force or tick % _ALWAYS_EVERY == 0 or time.perf_counter() >= self._next_optional
-
-    def _timed_hash(self, sim: Simulation) -> str:
-        began, state_hash = time.perf_counter(), sim.state_hash()
-        ended = time.perf_counter()
-        self._next_optional = ended + _PAUSE_FACTOR * (ended - began)
-        return state_hash
-
-
-def _checksum(sim: Simulation) -> int:
-    return zlib.crc32(sim.group().positions.tobytes())
-
-
 class History:
     """A run that can be stepped, acted on and sought through.
 
@@ -83,6 +51,7 @@ class History:
     """
 
     can_rewind = True
+    is_played = False  # in the game view, where nothing may make the picture stutter
 
     def __init__(self, run: Run, recordings: RecordingFiles | None = None) -> None:
         """`run` has been set up, and not yet stepped. `recordings` go on from earlier runs."""
@@ -98,8 +67,10 @@ class History:
         self._pending: list[UserAction] = []  # for the simulation to reach `tick`
         self.recordings = recordings or RecordingFiles(run)
         self._checkpoints = Checkpoints()
+        self._failures: list[Standing] = []
         self._starts_over = False  # it has to go back to its first tick, whatever `tick` is
         self._has_restored = False  # since `run` was set up
+        self._has_forgotten = False  # its earliest ticks, so setting it up again leads nowhere
         self.frames.add(run.world, self.first, self.tick)
 
     @property
@@ -122,6 +93,14 @@ class History:
     def is_over(self) -> bool:
         """Whether no tick follows this one."""
         return self.is_live and self._has_ended
+
+    @property
+    def failures(self) -> list[Standing]:
+        """The expectations that have failed by the furthest tick, wherever the user is."""
+        if self.simulated == self.furthest:
+            standings = self.run.world.get(ExpectationChecker).standings()
+            self._failures = [it for _, it in standings if it.verdict == Verdict.FAILED]
+        return self._failures
 
     def seek(self, tick: int) -> None:
         """Choose a tick of the run so far. It costs nothing until `catch_up`."""
@@ -164,8 +143,11 @@ class History:
             if self._starts_over and seconds == math.inf:
                 self.catch_up()
 
-    def act(self, action: UserAction) -> None:
-        """Do something at `tick`, as soon as the simulation is there. It drops the old future."""
+    def act(self, action: UserAction, *, shows: bool = True) -> None:
+        """Do something at `tick`, as soon as the simulation is there. It drops the old future.
+
+        `shows` is whether it may change this tick's frame.
+        """
         if not self.is_live:
             self._pending.append(action)
             return
@@ -176,9 +158,34 @@ class History:
         except Exception:
             # A refused command changes nothing, but a script may fail as it is cancelled.
             if list(scripts) != before:
-                self._log_action(action)
+                self._log_action(action, shows)
             raise
-        self._log_action(action)
+        self._log_action(action, shows)
+
+    def restarted(self, start: Callable[[], Run]) -> "History":
+        """The history of a new run, to go on in this one's place. After an error, this goes on."""
+        run = start()
+        self.complete_recording()
+        self.recordings.restart(run)
+        return History(run, self.recordings)
+
+    def loaded(self, file: Path) -> "History":
+        """As `restarted`, but the run begins at a save file, and the recording goes on."""
+        run, folder = self.run.again(resume=file), mkdtemp(prefix="footfall-")
+        # Going back may need the file again, by when another save may have replaced it.
+        run.again = partial(run.again, resume=shutil.copy(file, folder))
+        self.complete_recording()
+        self.run.abandon()
+        if recorder := self.recordings.recorder:
+            recorder.jump_to(run.world)
+        history = History(run, self.recordings)
+        weakref.finalize(history, shutil.rmtree, folder, ignore_errors=True)
+        return history
+
+    def keep_checkpoint(self) -> None:
+        """Take a snapshot however slow that is, at a moment when nobody would notice."""
+        if self.is_live and not self._has_ended:
+            self._checkpoints.take(self.run.world, self.simulated)
 
     def finish(self, save: Path | None = None) -> Result:
         """`Run.finish` at the furthest tick, wherever the user has gone since."""
@@ -199,12 +206,13 @@ class History:
     def _has_crashed(self) -> bool:
         return self.crash is not None and self.simulated == self.furthest
 
-    def _log_action(self, action: UserAction) -> None:
+    def _log_action(self, action: UserAction, shows: bool) -> None:
         self._drop_future()
         self._actions.setdefault(self.tick, []).append(action)
         self._hashes.pop(self.tick, None)
         self._checkpoints.drop_from(self.tick)
-        self.frames.add(self.run.world, self.tick, self.tick)
+        if shows:
+            self.frames.add(self.run.world, self.tick, self.tick)
 
     def _drop_future(self) -> None:
         now = self.simulated
@@ -232,6 +240,7 @@ class History:
 
     def _jump_to(self, start: int | None) -> None:
         """Restore the snapshot of a tick; or with none, set the scenario up again."""
+        self._failures = self.failures
         if not (self._has_crashed or self._starts_over):
             self._store_hash(force=True)
         self._starts_over, self._has_restored = False, start is not None
@@ -240,7 +249,7 @@ class History:
             self.simulated, self.run.world.is_stopped = start, False
         elif not self._set_up_again():
             return
-        if self.simulated == self.first and self.recordings.recorder is None:
+        if self.simulated <= self.first and self.recordings.recorder is None:
             self.recordings.try_restart(self.run)
         if start is None:
             self._repeat(None)
@@ -265,8 +274,28 @@ class History:
 
     def _before_step(self) -> None:
         """Note the world as it is left at this tick."""
-        self._store_hash(force=self.simulated == self.first)
-        self._checkpoints.take_if_due(self.run.world, self.simulated)
+        world, now = self.run.world, self.simulated
+        if self.is_played and self.first < now == self.furthest:
+            self._hashes.store_lightly(self.run.sim, now)
+            self._checkpoints.take_if_unnoticed(world, now)
+        else:
+            self._store_hash(force=now == self.first)
+            self._checkpoints.take_if_due(world, now)
+        if max(len(self._actions), len(self._hashes)) > _MOST_NOTED and now == self.furthest:
+            self._forget_earliest()
+
+    def _forget_earliest(self) -> None:
+        """Begin the timeline at a snapshot about half way along, if one can be had."""
+        middle = (self.first + self.furthest) // 2
+        if max(self._checkpoints, default=self.first) < middle:
+            self._checkpoints.take_if_due(self.run.world, self.simulated)
+        base = min((it for it in self._checkpoints if it >= middle), default=self.furthest)
+        if base < self.furthest:
+            # The snapshot lies before the first tick, where no action can drop it.
+            self.first, self._has_forgotten = base + 1, True
+            for by_tick in (self._actions, self._hashes, self.frames, self._checkpoints):
+                for tick in [each for each in by_tick if each < base]:
+                    del by_tick[tick]
 
     def _store_hash(self, force: bool) -> None:
         """Keep this tick's hash, unless it repeats the past from a snapshot, which may be wrong."""
@@ -300,7 +329,7 @@ class History:
         ends_otherwise = ends_early or (crash is not None) != self._has_crashed
         force = is_last or now in (self.first, self.tick)
         if ends_otherwise or self._hashes.differs(sim, now, force):
-            if self._has_restored:  # the snapshot missed something, such as what a library keeps
+            if self._has_restored and not self._has_forgotten:  # the snapshot missed something
                 self._checkpoints.give_up()
                 self._starts_over, self.frames = True, FrameCache()
                 return
@@ -317,44 +346,3 @@ class History:
     def _cache_frame(self) -> None:
         if self.tick - self.simulated < self.frames.capacity:
             self.frames.add(self.run.world, self.simulated, self.tick)
-
-
-class _OpenRun:
-    """As much of a `Run` as going forward needs."""
-
-    recorder = None
-
-    def __init__(self, sim: Simulation, name: str, folder: Path) -> None:
-        self.sim, self.name, self.folder = sim, name, folder
-        self.world, self.is_over = world_of(sim), False
-
-    def step(self) -> None:
-        self.sim.step()
-        self.is_over = self.world.is_stopped
-
-
-class ForwardOnlyHistory(History):
-    """The history of a simulation that is the program's own. Its past can only be looked at."""
-
-    can_rewind = False
-
-    def __init__(self, sim: Simulation, name: str, folder: Path = Path()) -> None:
-        super().__init__(cast(Run, _OpenRun(sim, name, folder)))
-
-    @property
-    def must_catch_up(self) -> bool:
-        return False
-
-    def catch_up(self, seconds: float = math.inf) -> None:
-        self.tick = min(self.tick, self.furthest)
-
-    def act(self, action: UserAction) -> None:
-        self.tick = self.furthest
-        super().act(action)
-
-    def _before_step(self) -> None:
-        """Do nothing, as it is never gone back to."""
-
-    def _cache_frame(self) -> None:
-        super()._cache_frame()
-        self.first = max(self.first, self.furthest - self.frames.capacity + 1)

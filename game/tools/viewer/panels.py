@@ -14,7 +14,6 @@ from footfall.components.travel import PROGRESS
 from footfall.game import tracebacks
 from footfall.game.handles.agents import Agent
 from footfall.game.handles.entities import HandleCache
-from footfall.game.scripts.expectations import ExpectationChecker
 from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import Simulation, world_of
 from footfall.game.tools.viewer.drawing.text import Row
@@ -102,11 +101,8 @@ def describe_error(error: Exception) -> str:
 
 def problems_in(history: History) -> list[str]:
     """Lines on failed expectations, a run that did not repeat, and where it is being recorded."""
-    sim, lines = history.run.sim, []
-    rate, now = sim.tick_rate, history.tick / sim.tick_rate
-    standings = world_of(sim).get(ExpectationChecker).standings()
-    failed = [it for _, it in standings if it.verdict == "failed" and (it.time or 0) <= now]
-    for each in failed[:_MOST_FAILURES]:
+    rate, lines = history.run.sim.tick_rate, []
+    for each in history.failures[:_MOST_FAILURES]:
         lines.append(f"failed at {each.time:.2f} s: {each.text}")
         lines += [f"    {part}" for part in each.detail.split("; ") if part]
     if history.differs_at is not None:

@@ -14,6 +14,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.text import LEADING, Row, render_text, shortened
+from footfall.game.tools.viewer.keyboard import KeyboardWindow
 from footfall.systems.spatial.cell_grid import Box
 
 STATUS_HEIGHT = 30  # pixels
@@ -23,6 +24,7 @@ _SIZE = 1200, 760
 _ZOOM_STEP = 1.2
 _CLICK_SLOP = 4  # pixels that the mouse may move during a click
 _FRAME_TIME = 1 / 60
+_LONGEST_FRAME = 0.25  # s that time moves on by, so that nothing leaps after a stall
 _PADDING = 12  # pixels
 
 
@@ -47,7 +49,7 @@ class Screen:
             config = pyglet.gl.Config(  # type: ignore[abstract]
                 double_buffer=True, stencil_size=8, major_version=3, minor_version=3
             )
-            self.window = pyglet.window.Window(*_SIZE, caption=title, resizable=True, config=config)
+            self.window = KeyboardWindow(*_SIZE, caption=title, resizable=True, config=config)
             self.camera = Camera(*self.window.get_size())
             self.painter = Painter(self.camera)
         self.window.set_minimum_size(320, 240)
@@ -58,8 +60,10 @@ class Screen:
         self.mouse_help: list[Row] = [("wheel", "zoom"), ("drag", "pan")]
         self._bindings: dict[tuple[int, bool], Binding] = {}
         self.drag_distance, self._pressed_at = 0.0, 0j
+        self.buttons_down = 0
+        self._used_up = 0  # the buttons whose presses lead to no click or drag
         self.fit_level()
-        self.bind("H", "list these keys", self._turn_help_page, key.H, key.F1, key.QUESTION)
+        self.bind("H", "list these keys", self._turn_help_page, key.H, key.F1, key.SLASH)
         self.bind("Home", "show the whole level", self.fit_level, key.HOME)
         self.window.push_handlers(self)
 
@@ -83,7 +87,7 @@ class Screen:
         if self.window.context is None:  # it has been closed
             pyglet.app.exit()
         else:
-            self.update(dt)
+            self.update(min(dt, _LONGEST_FRAME))
         if self.window.context is not None:
             self.window.draw(dt)
 
@@ -101,6 +105,10 @@ class Screen:
         """Where the cursor is in the world."""
         return self.camera.to_world(*self.cursor)
 
+    def program_keys(self) -> list[tuple[str, str]]:
+        """The keys of the program that it shows, for the help."""
+        return []
+
     def update(self, dt: float) -> None:
         """Move time on by `dt` seconds, before each frame."""
 
@@ -109,6 +117,10 @@ class Screen:
 
     def status(self) -> str:
         raise NotImplementedError
+
+    def pressed(self, button: int) -> bool:
+        """Handle a press at `cursor`. Returns whether no click or drag is to come of it."""
+        return False
 
     def clicked(self, button: int) -> None:
         """Handle a press and release with no drag between, at `pointer`."""
@@ -131,7 +143,8 @@ class Screen:
             for (symbol, ctrl), each in self._bindings.items():
                 labels.setdefault(each, each.label if ctrl else self.label_for(each.label, symbol))
             keys: list[Row] = [(label, each.does) for each, label in labels.items()]
-            self._help_pages = _draw_help(painter, keys + self.mouse_help, self.help_page)
+            rows = [*self.program_keys(), *keys, *self.mouse_help]
+            self._help_pages = _draw_help(painter, rows, self.help_page)
 
     def on_resize(self, width: int, height: int) -> None:
         self.camera.width, self.camera.height = max(width, 1), max(height, 1)
@@ -154,18 +167,20 @@ class Screen:
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         self.cursor, self.drag_distance, self.has_pointed = (x, y), 0.0, True
-        self._pressed_at = self.pointer
+        self._pressed_at, self.buttons_down = self.pointer, self.buttons_down | button
+        self._used_up = self._used_up & ~button | button * self.pressed(button)
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         offset = complex(x, y) - complex(*self.cursor)
         self.cursor = x, y
         self.drag_distance += abs(offset.real) + abs(offset.imag)
-        if buttons & (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) and self.drag_distance > _CLICK_SLOP:
+        buttons &= (mouse.LEFT | mouse.MIDDLE | mouse.RIGHT) & ~self._used_up
+        if buttons and self.drag_distance > _CLICK_SLOP:
             self.dragged(buttons, self._pressed_at, offset)
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
-        self.cursor = x, y
-        if self.drag_distance <= _CLICK_SLOP:
+        self.cursor, self.buttons_down = (x, y), self.buttons_down & ~button
+        if self.drag_distance <= _CLICK_SLOP and not button & self._used_up:
             self.clicked(button)
 
     def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
