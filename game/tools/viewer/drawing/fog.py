@@ -6,8 +6,8 @@ import numpy as np
 
 from footfall.components.camera import CAMERA
 from footfall.components.fields import FOGS, FogCell
-from footfall.components.frame_parts import ByteGrid
-from footfall.components.looks import APPEARANCES
+from footfall.components.frame_parts import ByteGrid, EntityRecords
+from footfall.components.looks import APPEARANCES, THINGS
 from footfall.components.records import Array
 from footfall.components.teams import team_number
 from footfall.game.overlay_names import FOG_OF, NO_FOG, Overlays
@@ -60,10 +60,23 @@ class FogView:
         sums, seen = texels.scratch.floats("cells", 3, *after.shape), texels.planes("seen", 2)
         weigh_cells(before, after, self._share, sums)
         resample(sums, across, up, texels.scratch.floats("spare", 3, len(ys), columns), seen)
-        own = np.flatnonzero(self._own(frame))
-        radii = _drawn_radii(frame)[own] / texels.size
+        looks = frame[APPEARANCES].table
+        own = self._own(frame) & ~looks["is_hidden"]
+        radii = np.where(looks["size"] > 0, looks["size"] / 2, frame.radii)[own] / texels.size
         clear_discs(texels.of(frame.agents.at[own]), radii + 1, _HALO / texels.size, seen[0])
         return seen
+
+    def own_shots_in(self, frame: Frame) -> EntityRecords | None:
+        """The team's shots on ground that it does not see, each where it is to be drawn."""
+        things = frame[THINGS]
+        if not any((it["team"] == self.team).any() for it in (things.records, things.base)):
+            return None
+        table, strings = frame.placed(THINGS)
+        shots = table.compress(
+            (table["team"] == self.team) & table["is_shot"] & ~table["is_carried"]
+        )
+        shots = shots.compress(~self.covers(shots["at"]))
+        return THINGS.blank(0)._replace(base=shots, strings=strings) if len(shots) else None
 
     def _own(self, frame: Frame) -> Array:
         return np.asarray(frame[APPEARANCES].table["team"] == self.team)
@@ -104,10 +117,6 @@ def visible_part(frame: Frame, overlays: Overlays, is_game: bool = False) -> Fra
     """A frame without the agents that its fog hides."""
     fog = shown_fog(frame, overlays, is_game)
     return FogView(fog).visible_part(frame) if fog else frame
-
-
-def _drawn_radii(frame: Frame) -> Array:
-    return frame.radii
 
 
 def _cells_along(start: float, size: float, count: int) -> tuple[Array, Taps]:

@@ -1,11 +1,14 @@
 """What one picture is drawn from."""
 
+import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from footfall.components.light import AMBIENT
+from footfall.components.looks import THINGS
 from footfall.components.records import Array
 from footfall.game.overlay_names import NO_DARK, Overlays
 from footfall.game.recording.assets import Assets
@@ -63,3 +66,16 @@ class Scene:
         if self.is_game and self.is_dark and self.shade:
             is_shown &= self.shade.light_at(points) >= _LEAST_LIGHT
         return is_shown
+
+    def of_shots_over_fog(self) -> "Scene | None":
+        """A scene whose only things are the team's own shots that its fog would cover, if any.
+
+        In a game's darkness they stay unseen, like all else there.
+        """
+        if not self.fog or (self.is_game and self.is_dark):
+            return None
+        if (shots := self.fog.own_shots_in(self.frame)) is None:
+            return None
+        scene = copy.copy(self)
+        scene.frame = replace(self.frame, earlier=None, parts={**self.frame.parts, THINGS: shots})
+        return scene
