@@ -219,3 +219,13 @@ def test_text_grows_with_its_size_and_a_banner_is_in_the_middle(sim):
     sim.draw.banner("THE END", color="red")
     left, top, right, bottom = extent(has(picture(sim), RED))
     assert (left + right, top + bottom) == pytest.approx(SIZE, abs=6)
+
+
+def test_the_painters_scale_enlarges_its_text(sim):
+    from footfall.game.tools.viewer.canvas import Canvas
+
+    with Canvas(sim.level.bounds, SIZE) as canvas:
+        canvas.painter.scale = 2
+        large = canvas.painter.text(["paused"], 0, 0)
+        canvas.painter.scale = 1
+        assert large == pytest.approx(np.multiply(canvas.painter.text(["paused"], 0, 0), 2), abs=4)

@@ -82,7 +82,7 @@ def test_the_less_important_gives_way():
 def test_labels_that_jostle_do_not_flicker():
     layout, heights = LabelLayout(), set()
     for frame in range(20):
-        pair = [label("a", 0, 50), label("b", 59 + 3 * (frame % 2), 50)]
+        pair = [label("a", 0, 50), label("b", 63 + 3 * (frame % 2), 50)]
         found = corners(layout, *(pair[::-1] if frame % 3 else pair))
         heights.add((found["a"].imag, found["b"].imag))
     assert heights == {(68, 50)}

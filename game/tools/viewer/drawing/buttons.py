@@ -52,7 +52,7 @@ def button_of(mark: Mark, width: int, height: int) -> Button:
     x, y, is_enabled, fixed = mark.numbers
     font = Font(max(round(mark.size or _TEXT_SIZE), 1), is_bold=True)
     beside, above = (round(share * font.size) for share in _PADDING)
-    room = round(fixed) - beside if fixed else width - 2 * beside
+    room = min(round(fixed) - beside, width) if fixed else width - 2 * beside
     lines = [shortened(line, room, font) for line in mark.words.splitlines() or [""]]
     across = round(fixed) or max(width_of(line, font) for line in lines) + 2 * beside
     up = len(lines) * font.leading + 2 * above

@@ -1,7 +1,7 @@
 """GLSL for text and rounded boxes, in the form that `shaders.py` describes."""
 
-# Pieces of one texture, each at its own size. It blends the texels itself, so that it can weigh
-# them by their alpha and leave out those of other pieces.
+# Pieces of one texture, each at its own size. It blends the texels itself, to weigh them by
+# their alpha, to leave out other pieces', and to add light, so that thin strokes stay as bright.
 PIECES = """
 layout(location = 0) in vec4 box;  // its bottom left corner, and its size
 layout(location = 1) in vec4 source;  // that corner in the texture
@@ -16,14 +16,14 @@ uniform sampler2D picture; in vec2 spot; flat in vec4 piece; out vec4 pixel;
 vec4 texel(vec2 place) {
     vec2 within = clamp(place, vec2(0.0), piece.zw - 1.0);
     vec4 colour = texelFetch(picture, ivec2(piece.xy + within), 0);
-    return vec4(colour.rgb, 1.0) * colour.a * float(place == within);
+    return vec4(colour.rgb * colour.rgb, 1.0) * colour.a * float(place == within);
 }
 void main() {
     vec2 rounded = round(spot * 16.0) / 16.0, low = floor(rounded), share = rounded - low;
     vec4 below = mix(texel(low), texel(low + vec2(1.0, 0.0)), share.x);
     vec4 above = mix(texel(low + vec2(0.0, 1.0)), texel(low + 1.0), share.x);
     vec4 sum = mix(below, above, share.y);
-    pixel = vec4(sum.rgb / max(sum.a, 1e-4), sum.a);
+    pixel = vec4(sqrt(sum.rgb / max(sum.a, 1e-4)), sum.a);
 }"""
 
 # Each is filled from the left as far as `style.z` of the way, and is dim beyond.

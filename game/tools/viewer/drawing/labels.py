@@ -14,7 +14,8 @@ from footfall.game.tools.viewer.drawing.camera import Camera
 NO_BOXES = np.zeros((0, 4))
 _REACH = 200  # beyond the picture, from where a label may still reach into it
 _FURTHEST_SHIFT = 2.2  # times a label's height
-_CLEARANCE = 5.0  # to each side, that one which has given way needs before it comes back
+_SPACE = 4.0  # between two that are side by side
+_CLEARANCE = 5.0  # more, that one which has given way needs before it comes back
 
 
 class Rank(IntEnum):
@@ -145,14 +146,15 @@ def _whole(corner: complex) -> complex:
 def _shift(box: Array, others: Array, height: float, last: float | None) -> float | None:
     """How far up a box has to go to be clear, or else down. `last` is what it did before."""
     left, bottom, right, top = box.tolist()
-    margin, furthest = _CLEARANCE * (last != 0), _FURTHEST_SHIFT * (top - bottom)
-    near = others[(others[:, 0] < right + margin) & (others[:, 2] > left - margin)]
+    beside, above = _SPACE + _CLEARANCE * (last != 0), _CLEARANCE * (last is None)
+    furthest = _FURTHEST_SHIFT * (top - bottom)
+    near = others[(others[:, 0] < right + beside) & (others[:, 2] > left - beside)]
     # A shift between a low and its high would put it on that box.
     lows, highs = near[:, 1] - top, near[:, 3] - bottom
-    if not ((lows < margin * (last is None)) & (highs > -margin * (last is None))).any():
+    if not ((lows < above) & (highs > -above)).any():
         return 0.0
-    up = _first_clear(lows, highs, min(furthest, height - top) - margin * (last is None))
-    down = _first_clear(-highs, -lows, min(furthest, bottom) - margin * (last is None))
+    up = _first_clear(lows, highs, min(furthest, height - top) - above)
+    down = _first_clear(-highs, -lows, min(furthest, bottom) - above)
     if down is not None and (up is None or (last or 0) < 0):
         return -down
     return up
