@@ -248,7 +248,7 @@ class BaseLevel:
         if self._map is None:
             raise FootfallError(
                 "this level has no pixels: only one that was loaded from a Tiled or LDtk map or a "
-                "picture has, and a Footfall level file does not keep them"
+                "picture has, and a Footfall level file does not keep them unless it has art"
             )
         return self._map.frame
 

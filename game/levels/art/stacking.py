@@ -88,7 +88,7 @@ def feet_of(tiles: Array) -> Array:
     low, high = extent_of(corners_of(tiles))
     feet = (low.real + high.real) / 2 + 1j * high.imag
     boxes = shapely.STRtree(shapely.box(low.real, low.imag, high.real, high.imag))
-    upper, lower = boxes.query(shapely.points(feet.real, feet.imag))
+    upper, lower = boxes.query(shapely.points(feet.real, feet.imag), "within")
     for cup, table in zip(upper[upper > lower], lower[upper > lower], strict=True):
         feet.imag[cup] = max(feet.imag[cup], feet.imag[table] + _HAIR)
     return np.asarray(feet)

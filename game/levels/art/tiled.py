@@ -26,7 +26,7 @@ from footfall.game.levels.art.stacking import ArtLayer
 from footfall.game.levels.formats.object_import import Rectangle
 from footfall.game.levels.formats.reading import LoadContext, checked
 from footfall.game.levels.formats.tiled import definitions, model, shapes
-from footfall.game.levels.formats.tiled.reader import FlatLayer, FlatMap
+from footfall.game.levels.formats.tiled.reader import FlatLayer, FlatMap, shift_of
 from footfall.game.levels.formats.tiled.shapes import PlacedTile
 from footfall.game.levels.formats.wall_selection import WallSelector, is_true, normal_name
 from footfall.game.levels.map_details import names_of_layer
@@ -45,7 +45,7 @@ def read_art(builder: ArtBuilder, document: Any, file: Path, bounds: Box) -> Non
     """Add a map's visible tile, object and image layers. `bounds` are its level's."""
     tiled = FlatMap(checked(document, model.Map), file.parent)
     classes = definitions.load_classes(LoadContext(file, None, WallSelector(None)))
-    builder.origin = complex(_cell_corners(tiled, np.array([complex(tiled.left, tiled.top)]))[0])
+    builder.origin = complex(_cell_corners(tiled, np.array([complex(*tiled.whole[:2])]))[0])
     builder.background = read_colour(tiled.tiled.backgroundcolor)
     for flat in tiled.layers:
         with prefix_errors(f"layer {'/'.join(flat.path)!r}"):
@@ -89,7 +89,7 @@ class _LayerReader:
     def _filled_cells(self) -> tuple[Array, Array]:
         """The gids that a layer has, and the top left of each one's cell, in drawing order."""
         gids, cells = [np.zeros(0, np.uint32)], [np.zeros(0, complex)]
-        shift = self._map.corner(self._layer) - complex(self._map.left, self._map.top)
+        shift = shift_of(self._layer)
         for chunk in self._map.chunks(self._layer):
             data = model.decode_tiles(chunk, self._layer)
             rows, columns = np.nonzero(data & shapes.TILE_BITS)
@@ -112,7 +112,7 @@ class _LayerReader:
         if not (image := self._sheet(folder, self._layer)):
             return ArtLayer(self._flat.path, Placements.joined([]))
         size, origin = complex(*image.size), self._builder.origin
-        corner = self._flat.offset + complex(_number(self._layer.x), _number(self._layer.y))
+        corner = self._flat.offset + shift_of(self._layer)
         ground = shapely.get_coordinates(shapely.box(*bounds))
         low, high = extent_of(as_points(self._builder.details.frame.to_pixels(ground)) - corner)
         at = repeats(size, low, high, (is_true(self._layer.repeatx), is_true(self._layer.repeaty)))

@@ -20,6 +20,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.painter import Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.scenery import Scenery
+from footfall.game.tools.viewer.drawing.sprites import draw_pictures
 from footfall.game.tools.viewer.drawing.text import Row, shortened
 from footfall.game.tools.viewer.overlays.graphs import draw_graph
 from footfall.game.tools.viewer.window import STATUS_HEIGHT
@@ -87,13 +88,16 @@ class LevelPreview:
 
     def draw(self, painter: Painter, with_graph: bool, with_lines: bool) -> None:
         self._scenery.draw_ground(painter)
+        if art := self._scenery.art:
+            if pictures := art.standing(painter, 0.0):
+                draw_pictures(painter, pictures)
+            art.draw_above(painter, 0.0)
         if with_lines:
             _draw_grid_lines(painter, self.level.bounds)
         painter.figure(self._rooms, faded(ROOM, 0.14))
         if with_graph and self.graph is not None:
             draw_graph(painter, self.graph, by_area=True)
-            self._scenery.draw_terrain(painter, edge_opacity=1.0)  # again, or the graph buries it
-        self._scenery.stress_walls(painter)
+        self._scenery.emphasise(painter)
         self._scenery.draw_walls(painter, {name: it.open for name, it in self.level.doors.items()})
         # Over the walls, so that whatever strays into one can still be seen and moved.
         painter.figure(self._rooms, None, ROOM, dash=8)

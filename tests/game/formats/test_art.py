@@ -100,13 +100,14 @@ def test_from_afar_tiles_are_averaged(folder):
 
 def test_far_chunks_cost_only_their_tiles(folder):
     chunk = '<chunk x="{0}" y="{0}" width="3" height="2">' + tile_data(FULL) + "</chunk>"
-    data = (
-        f'<data encoding="base64" compression="zlib">{chunk.format(-400)}{chunk.format(400)}</data>'
-    )
+    chunks = chunk.format(-40000) + chunk.format(40000)
+    data = f'<data encoding="base64" compression="zlib">{chunks}</data>'
     level = load(folder, f'<layer name="a">{data}</layer>', more='infinite="1"')
     art = artwork_of(level)
     assert len(art.below.tiles) == 12
-    for corner in (-1600, 1600):
+    walls = Level.load(folder / "a.tmx", walls="a").walls
+    assert [wall.shape.bounds for wall in walls] == [(0, 80000, 3, 80002), (80000, 0, 80003, 2)]
+    for corner in (-160000, 160000):
         at = art.axes.inverse().points(complex(*level.from_pixels((corner, corner))))
         assert np.array_equal(painted(art, 12, 8, corner=at), mosaic(FULL))
 

@@ -1,8 +1,11 @@
 """Turns a Tiled map into a level."""
 
+import math
 from collections.abc import Iterator
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -24,6 +27,41 @@ from footfall.game.levels.formats.wall_selection import Labels, normal_name, say
 from footfall.systems.arguments import MAX_NESTING, as_pair
 
 _TileUse = tuple[int, Labels, str, list[BaseGeometry]]  # a kind of tile, its role and its shapes
+_Grid = tuple[complex, Array]  # where its top left is, in tiles, and its rows of gids
+_SMALL_MAP = 1 << 20  # cells
+
+
+class _Block(NamedTuple):
+    """A rectangle of cells, and the chunks that are in it."""
+
+    left: int
+    top: int
+    columns: int
+    rows: int
+    chunks: list[Chunk]
+
+    @staticmethod
+    def around(chunks: list[Chunk]) -> "_Block":
+        left, top = min(it.x for it in chunks), min(it.y for it in chunks)
+        right, bottom = (
+            max(it.x + it.width for it in chunks),
+            max(it.y + it.height for it in chunks),
+        )
+        return _Block(left, top, right - left, bottom - top, chunks)
+
+    @property
+    def cells(self) -> int:
+        return self.columns * self.rows
+
+    def gids(self, layer: TiledLayer) -> Array:
+        """The tile number and flips in each cell, top row first."""
+        check_tile_count(self.columns, self.rows)
+        gids = np.zeros((self.rows, self.columns), np.uint32)
+        for chunk in self.chunks:
+            data = model.decode_tiles(chunk, layer)
+            rest = gids[max(chunk.y - self.top, 0) :, max(chunk.x - self.left, 0) :]
+            rest[: chunk.height, : chunk.width] = data[: len(rest), : rest.shape[1]]
+        return gids
 
 
 class FlatLayer:
@@ -45,10 +83,14 @@ class FlatMap:
         # In tiles. An infinite map reaches as far as its chunks do.
         chunks = [chunk for each in self.layers for chunk in each.layer.chunks]
         chunks = chunks or [Chunk(0, 0, tiled.width, tiled.height)]
-        self.left, self.top = min(it.x for it in chunks), min(it.y for it in chunks)
-        self.columns = max(it.x + it.width for it in chunks) - self.left
-        self.rows = max(it.y + it.height for it in chunks) - self.top
-        check_tile_count(self.columns, self.rows)
+        self.whole = _Block.around(chunks)
+        # Far-apart chunks are read apart, so that the emptiness between them costs nothing.
+        self._is_sparse = len(chunks) > 1 and self.whole.cells > _SMALL_MAP
+        if not self._is_sparse:
+            check_tile_count(self.whole.columns, self.whole.rows)
+        layers = [each.layer for each in self.layers]
+        stored = sum(it.width * it.height for layer in layers for it in self.chunks(layer))
+        check_layer_total(max(stored, sum(it.cells for each in layers for it in self.blocks(each))))
 
     def chunks(self, layer: TiledLayer) -> list[Chunk]:
         """A layer's blocks of tile data. One of a finite map is a single block."""
@@ -57,18 +99,38 @@ class FlatMap:
         width, height = layer.width or self.tiled.width, layer.height or self.tiled.height
         return [Chunk(0, 0, width, height, layer.data or [])]
 
-    def corner(self, layer: TiledLayer) -> complex:
-        """Where a tile layer's `gids` begin, in tiles."""
-        return complex(self.left + checked(layer.x, Pixels), self.top + checked(layer.y, Pixels))
+    def blocks(self, layer: TiledLayer) -> list[_Block]:
+        """The rectangles in which a layer is read: the whole map, or each island of its chunks."""
+        chunks = self.chunks(layer)
+        if not self._is_sparse:
+            return [self.whole._replace(chunks=chunks)] if layer.type == "tilelayer" else []
+        groups = [chunks]
+        for axis in (("x", "width"), ("y", "height")) * 2:
+            groups = [part for group in groups for part in _split_at_gaps(group, *axis)]
+        return [_Block.around(group) for group in groups]
 
-    def gids(self, layer: TiledLayer) -> Array:
-        """The tile number and flips in each cell of the map, top row first."""
-        gids = np.zeros((self.rows, self.columns), np.uint32)
-        for chunk in self.chunks(layer):
-            data = model.decode_tiles(chunk, layer)
-            rest = gids[max(chunk.y - self.top, 0) :, max(chunk.x - self.left, 0) :]
-            rest[: chunk.height, : chunk.width] = data[: len(rest), : rest.shape[1]]
-        return gids
+    def grids(self, layer: TiledLayer) -> list[_Grid]:
+        """A tile layer's numbers and flips, block by block."""
+        return [
+            (complex(block.left, block.top) + shift_of(layer), block.gids(layer))
+            for block in self.blocks(layer)
+        ]
+
+
+def shift_of(layer: TiledLayer) -> complex:
+    """How far a layer is moved, which only old or generated maps do."""
+    return complex(checked(layer.x, Pixels), checked(layer.y, Pixels))
+
+
+def _split_at_gaps(chunks: list[Chunk], start: str, size: str) -> list[list[Chunk]]:
+    """Group chunks along one axis, so that none touches another group's."""
+    groups, reach = list[list[Chunk]](), -math.inf
+    for chunk in sorted(chunks, key=attrgetter(start)):
+        if getattr(chunk, start) > reach:
+            groups.append([])
+        groups[-1].append(chunk)
+        reach = max(reach, getattr(chunk, start) + getattr(chunk, size))
+    return groups
 
 
 def _flatten(layers: list[TiledLayer], groups: tuple[TiledLayer, ...]) -> Iterator[FlatLayer]:
@@ -81,11 +143,8 @@ def _flatten(layers: list[TiledLayer], groups: tuple[TiledLayer, ...]) -> Iterat
 
 def read_map(tiled: model.Map, context: LoadContext) -> BaseLevel:
     flat = FlatMap(tiled, context.file.parent)
-    stored = sum(it.width * it.height for each in flat.layers for it in flat.chunks(each.layer))
-    tile_layers = sum(each.layer.type == "tilelayer" for each in flat.layers)
-    check_layer_total(max(stored, tile_layers * flat.columns * flat.rows))
-    (width, height), right, bottom = flat.view.cell, flat.left + flat.columns, flat.top + flat.rows
-    box = flat.left * width, flat.top * height, right * width, bottom * height
+    (width, height), (left, top, columns, rows, _) = flat.view.cell, flat.whole
+    box = left * width, top * height, (left + columns) * width, (top + rows) * height
     importer, readers = ObjectImporter(box, width, context, flat.view.iso), []
     classes, terrains = definitions.load_classes(context), definitions.TerrainSets(context)
     for each in flat.layers:
@@ -119,14 +178,15 @@ class _LayerReader:
 
     def add_tiles(self) -> None:
         """Add each tile that has a role."""
-        gids, uses = self._map.gids(self._flat.layer), []
-        for gid in np.unique(gids).tolist():
+        grids, uses = self._map.grids(self._flat.layer), []
+        for gid in sorted({gid for _, gids in grids for gid in np.unique(gids).tolist()}):
             if gid & TILE_BITS:
                 labels = self._labels(tile := self._map.library.tile(gid))
                 role = self._roles[gid] = self._importer.role_of(labels)
                 if role:
                     uses.append((gid, labels, role, self._tile_shapes(tile, role)))
-        self._place_tiles(gids, uses)
+        for corner, gids in grids if uses else ():
+            self._place_tiles(corner, gids, uses)
 
     def add_terrain_walls(self, terrains: definitions.TerrainSets) -> None:
         """After `add_tiles`, add as walls the parts of other tiles whose terrain is selected."""
@@ -137,8 +197,8 @@ class _LayerReader:
                 shapes = self._tile_shapes(tile, "wall") if tile.colliders else []
                 shapes = shapes or [self._view.tile_part(tile, part)]
                 uses.append((gid, self._labels(tile), "wall", shapes))
-        if uses:
-            self._place_tiles(self._map.gids(self._flat.layer), uses)
+        for corner, gids in self._map.grids(self._flat.layer) if uses else ():
+            self._place_tiles(corner, gids, uses)
 
     def add_object(self, obj: Object, tile: PlacedTile | None) -> None:
         """List an object in `level.objects`, and add it by its role if it has one."""
@@ -162,13 +222,13 @@ class _LayerReader:
             shapes = [shapely.union_all(shapely.make_valid(shapes))]
         importer.add(shapes, labels, role, obj.name)
 
-    def _place_tiles(self, gids: Array, uses: list[_TileUse]) -> None:
+    def _place_tiles(self, corner: complex, gids: Array, uses: list[_TileUse]) -> None:
         """Add tiles where they lie. Those that fill their cells are merged with their like."""
-        cell, corner, offset = self._view.cell, self._map.corner(self._flat.layer), self._offset
+        cell, offset, present = self._view.cell, self._offset, set(np.unique(gids).tolist())
         origin = corner.real * cell[0] + offset.real, corner.imag * cell[1] + offset.imag
         whole_cell = shapely.box(0, 0, *cell)
         alike: dict[object, tuple[Labels, str, list[int]]] = {}
-        for gid, labels, role, drawn in uses:
+        for gid, labels, role, drawn in (use for use in uses if use[0] in present):
             shapes = drawn or [whole_cell]
             if len(shapes) == 1 and shapes[0].is_valid and shapes[0].equals(whole_cell):
                 key = labels.wall_merge_key() if role == "wall" else repr(labels)

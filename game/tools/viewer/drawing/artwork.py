@@ -15,7 +15,7 @@ from footfall.game.tools.viewer.drawing.painter import Painter
 from footfall.game.tools.viewer.drawing.palette import Colour, faded
 from footfall.game.tools.viewer.drawing.sprites import StandingPictures
 from footfall.game.tools.viewer.drawing.tile_planes import TilePlane
-from footfall.game.tools.viewer.drawing.tile_textures import TileTexture
+from footfall.game.tools.viewer.drawing.tile_textures import TileTexture, snapping
 
 _ART_SAMPLES = 64  # along each side of it, for the colour of its ground
 _SAME_PLACE = 1e-6  # m
@@ -83,7 +83,7 @@ class ArtObjects:
     def __init__(self, art: Artwork) -> None:
         tiles, axes = art.tiles[art.standing["tile"]], art.axes
         self.is_standing = np.ones(len(tiles), np.bool_)
-        self._tiles, self._frames = tiles, art.frames.copy()
+        self._axes, self._tiles, self._frames = axes, tiles, art.frames.copy()
         runs = np.unique(tiles[["first", "count"]]).tolist()
         used = np.unique([n for at, count in runs for n in art.frames["picture"][at : at + count]])
         self._images = [art.pictures[number] for number in used]
@@ -105,7 +105,7 @@ class ArtObjects:
         return StandingPictures(
             images=self._images,
             which=pictures_at(self._frames, tiles, time),
-            centres=self._centres[shown],
+            centres=self._centres[shown] + snapping(painter, self._axes),
             across=self._across[shown],
             up=self._up[shown],
             depths=self._depths[shown],

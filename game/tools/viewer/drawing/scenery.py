@@ -17,23 +17,17 @@ from footfall.game.recording.construction import Construction
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.annotations import Annotations
 from footfall.game.tools.viewer.drawing.artwork import ArtworkView
+from footfall.game.tools.viewer.drawing.fixtures import drawn_by_looks
 from footfall.game.tools.viewer.drawing.painter import NO_FIGURE, Figure, Painter
 from footfall.game.tools.viewer.drawing.palette import faded
 from footfall.game.tools.viewer.drawing.scene import Scene
+from footfall.game.tools.viewer.drawing.sprites import draw_pictures
 from footfall.game.tools.viewer.drawing.terrain import TerrainFigures, ground_of, tint_of
 from footfall.game.tools.viewer.drawing.wall_figures import WallChanges, WallFigures, WallLayer
 
 _OVER_ART = 0.2  # the opacity of walls over a map's own picture, in the viewer
 _SHADOW, _SHADOW_FALL = (0.0, 0.0, 0.0, 0.3), 0.1 - 0.16j  # m, from the foot of a wall
 _WOOD, _WOOD_EDGE, _BRASS = (0.55, 0.36, 0.19, 1.0), (0.27, 0.16, 0.08, 1.0), (0.9, 0.74, 0.3, 1.0)
-
-
-def drawn_by_looks(frame: object) -> tuple[Collection[Wall], Collection[str]]:
-    return (), ()
-
-
-def draw_pictures(painter: Painter, pictures: object) -> None:
-    pass
 
 
 class Scenery:
@@ -77,7 +71,7 @@ class Scenery:
 
     def draw_ground(self, painter: Painter, scene: Scene | None = None) -> None:
         """Draw the floor and the art, and in the viewer, terrain's tints and marked zones."""
-        self._leave_out(drawn_by_looks(scene.frame)[0] if scene else ())
+        self._leave_out(drawn_by_looks(scene.frame).walls if scene else ())
         painter.rectangle(self._level.bounds, self.art.background if self.art else palette.FLOOR)
         if self.art:
             self.art.draw_below(painter, scene.frame.time if scene else 0.0)
@@ -86,33 +80,32 @@ class Scenery:
         if scene:
             scene.assets.problems |= {problem: problem for problem in self._problems}
         if not (scene and scene.is_game):
-            self.draw_terrain(painter)
+            self._tints.draw(painter, self._built.terrain, 0.3)
             self._annotations.show(self._built)
             self._annotations.draw_zones(painter)
         elif not self._is_painted:
             self._grounds.draw(painter, self._built.terrain, 1.0)
 
-    def draw_terrain(self, painter: Painter, edge_opacity: float = 0.3) -> None:
-        self._tints.draw(painter, self._built.terrain, edge_opacity)
-
     def draw_walls(
         self, painter: Painter, door_is_open: Mapping[str, bool], scene: Scene | None = None
     ) -> None:
         """Draw the walls and doors, and in the viewer, links, markers and names."""
-        are_open, dressed = self._are_open(door_is_open), scene and drawn_by_looks(scene.frame)[1]
-        are_plain = ~self._doors_among(dressed or ())
+        are_open, time = self._are_open(door_is_open), scene.frame.time if scene else 0.0
+        are_own = ~self._doors_among(drawn_by_looks(scene.frame).doors if scene else ())
+        have_pictures = self._door_objects >= 0
         if scene and scene.is_game:
             self._draw_game_walls(painter)
-            self._draw_game_doors(painter, are_open, are_plain & (self._door_objects < 0))
+            self._draw_game_doors(painter, are_own & ~have_pictures, are_open)
+            self._draw_door_objects(painter, are_own & have_pictures & ~are_open, time)
         else:
             self._draw_viewer_walls(painter)
-        self._draw_door_objects(painter, are_plain & ~are_open, scene.frame.time if scene else 0.0)
-        if not (scene and scene.is_game):
-            self._draw_viewer_doors(painter, are_open, are_plain)
+            self._draw_door_objects(painter, are_own & have_pictures & ~are_open, time)
+            self._draw_viewer_doors(painter, are_own & ~(have_pictures & ~are_open), are_open)
             self._annotations.draw_signs(painter, self._is_painted)
 
-    def stress_walls(self, painter: Painter) -> None:
-        """Make the walls stand out from any art, for editing them."""
+    def emphasise(self, painter: Painter) -> None:
+        """Make terrain and walls stand out from the art and the graph, for editing them."""
+        self._tints.draw(painter, self._built.terrain, 1.0, veil=0.7)
         if self._is_painted:
             floor = self._walls(WallLayer.FLOOR)
             painter.figure(self._walls(WallLayer.SOLID), faded(palette.BACKDROP, 0.4))
@@ -139,34 +132,29 @@ class Scenery:
         _draw_edges(painter, outline)
         _draw_glass(painter, of(WallLayer.GLASS))
 
-    def _draw_viewer_doors(self, painter: Painter, are_open: Array, are_plain: Array) -> None:
-        is_filled = ~are_open & (self._door_objects < 0)
-        for chosen, alpha, dash in (
-            (are_open, 0.08, 3),
-            (is_filled, 0.9, 0),
-            (~are_open & ~is_filled, 0.08, 0),
-        ):
-            doors = self._doors.of_shapes(chosen & are_plain)
+    def _draw_viewer_doors(self, painter: Painter, are_shown: Array, are_open: Array) -> None:
+        for chosen, alpha, dash in ((are_open, 0.08, 3), (~are_open, 0.9, 0)):
+            doors = self._doors.of_shapes(are_shown & chosen)
             painter.figure(doors, faded(palette.PINK, alpha), palette.PINK, dash)
 
-    def _draw_game_doors(self, painter: Painter, are_open: Array, are_plain: Array) -> None:
+    def _draw_game_doors(self, painter: Painter, are_shown: Array, are_open: Array) -> None:
         """Shut doors are wood, edged with brass if they have a key. Open ones leave a threshold."""
         if not self._is_painted:
-            painter.figure(self._doors.of_shapes(are_plain & are_open), faded(_WOOD, 0.14))
+            painter.figure(self._doors.of_shapes(are_shown & are_open), faded(_WOOD, 0.14))
         has_key = np.array([door.key is not None for door in self._built.doors], np.bool_)
         for chosen, edge in ((~has_key, _WOOD_EDGE), (has_key, _BRASS)):
-            painter.figure(self._doors.of_shapes(chosen & are_plain & ~are_open), _WOOD, edge)
+            painter.figure(self._doors.of_shapes(are_shown & chosen & ~are_open), _WOOD, edge)
 
-    def _draw_door_objects(self, painter: Painter, is_shown: Array, time: float) -> None:
-        """Draw the pictures of those of some doors that were tile objects."""
-        if self.art and len(numbers := self._door_objects[is_shown & (self._door_objects >= 0)]):
+    def _draw_door_objects(self, painter: Painter, are_shown: Array, time: float) -> None:
+        """Draw the pictures of some doors that were tile objects."""
+        if self.art and len(numbers := self._door_objects[are_shown]):
             is_wanted = np.isin(np.arange(len(self.art.objects.is_standing)), numbers)
             if pictures := self.art.objects.pictures(painter, time, is_wanted):
                 draw_pictures(painter, pictures)
 
     def _leave_out(self, walls: Collection[Wall]) -> None:
         """Draw all walls but these from now on."""
-        if walls != self._left_out:
+        if walls is not self._left_out:
             every, self._left_out = self._built.walls, walls
             self._drawn = tuple(it for it in every if it not in walls) if walls else every
             if self._is_painted:

@@ -52,10 +52,14 @@ class TerrainFigures:
     def __init__(self, bounds: Box, colour_of: Callable[[Terrain], Colour | None]) -> None:
         self._blocks = MergedBlocks(bounds, partial(_merge, colour_of))
 
-    def draw(self, painter: Painter, patches: tuple[Terrain, ...], edge_opacity: float) -> None:
+    def draw(
+        self, painter: Painter, patches: tuple[Terrain, ...], edge_opacity: float, veil: float = 0
+    ) -> None:
+        """Draw the patches. `veil` is how far what lies under them is dimmed first."""
         self._blocks.show(patches)
         for layer, figure in self._blocks.figures.items():
             colour = cast(Colour, layer)
+            painter.figure(figure, faded(palette.FLOOR, veil) if veil else None)
             painter.figure(figure, colour, faded(colour, edge_opacity))
 
 

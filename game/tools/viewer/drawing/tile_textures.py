@@ -109,15 +109,21 @@ def _density(painter: Painter) -> float:
     return viewport_size()[0] / painter.camera.width
 
 
-def _on_screen(painter: Painter, axes: Axes) -> Axes:
-    """The art's axes in the framebuffer's pixels.
+def snapping(painter: Painter, axes: Axes) -> complex:
+    """The step in metres that puts the art's origin on a corner of the framebuffer's pixels.
 
-    It is moved by whole ones, so that each of its own keeps its shape as the camera scrolls.
+    Art moves by whole ones, so that each of its own keeps its shape as the camera scrolls.
     """
     density = _density(painter)
-    x, y = (round(each * density) for each in painter.camera.to_screen(axes.origin))
-    scale = painter.camera.zoom * density
-    return Axes(complex(x, y) + _NUDGE, axes.right * scale, axes.down * scale)
+    at = complex(*painter.camera.to_screen(axes.origin)) * density
+    return (complex(round(at.real), round(at.imag)) + _NUDGE - at) / (painter.camera.zoom * density)
+
+
+def _on_screen(painter: Painter, axes: Axes) -> Axes:
+    """The art's axes in the framebuffer's pixels."""
+    density, camera = _density(painter), painter.camera
+    origin = complex(*camera.to_screen(axes.origin + snapping(painter, axes))) * density
+    return Axes(origin, axes.right * camera.zoom * density, axes.down * camera.zoom * density)
 
 
 def _pixels_of(painter: Painter, box: Box) -> tuple[complex, complex]:
