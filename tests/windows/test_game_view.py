@@ -132,7 +132,7 @@ def test_the_window_shows_only_the_game_and_no_viewers_input_works(game):
 
 def test_the_hero_holds_still_while_the_world_glides_and_no_tap_is_lost(game):
     hands, window = game(tick_rate=2)
-    hands.press("d", "space")
+    hands.press("d", "space", "space")
     wait(window, 0.95)  # the next tick reads them, and the hero moves in the one after
     centres, heroes = [], []
     for _ in range(5):
@@ -140,7 +140,7 @@ def test_the_hero_holds_still_while_the_world_glides_and_no_tap_is_lost(game):
         centres.append(window.camera.centre.real)
     assert all(np.array_equal(each, heroes[0]) for each in heroes)
     assert np.diff(centres) == pytest.approx([0.07 * 2 * (place_of(window).x - 40)] * 4)
-    assert (place_of(window).x > 40.5, score_of(window).jumps) == (True, 1)
+    assert (place_of(window).x > 40.5, score_of(window).jumps) == (True, 2)
 
 
 def test_clicks_go_through_the_camera_but_not_through_buttons(game):

@@ -31,6 +31,7 @@ _NAMES = {
 COMMAND_KEYS = key.LCOMMAND, key.RCOMMAND
 _WINDOW_KEYS = key.ESCAPE, key.F1, key.F5, key.F9, key.F10  # with Ctrl, never the program's
 _DIRECTION_KEYS = {"w", "a", "s", "d", "up", "left", "down", "right"}
+_MOST_WAITING = 8  # presses, so that hammering a key at a low tick rate leaves no long queue
 _KEYS_IN_A_ROW = 6  # of a list, for those that have not been described
 _MOUSE_LABELS = {CLICKS: "Click", RIGHT_CLICKS: "Right click", DRAGS: "Drag"}
 
@@ -46,6 +47,7 @@ class InputForwarder:
         self._down: set[int] = set()  # symbols, whether or not they have been claimed
         self._touched: set[str] = set()  # the claimed keys that the player has ever had down
         self._tapped: set[str] = set()  # since the last tick; each is held for the next
+        self._waiting: list[str] = []  # further presses of those, each for a later tick
 
     def note_claims(self, sim: Simulation) -> None:
         self.claims |= claims_of(sim.input)
@@ -54,6 +56,7 @@ class InputForwarder:
     def forget_claims(self) -> None:
         """Begin on a program that may read other keys. Those that are down stay down."""
         self.claims, self._descriptions, self._touched = set(), {}, set()
+        self._tapped, self._waiting = set(), []
 
     def take_over_keys(self, sim: Simulation) -> None:
         """Make the keys that a loaded state holds the player's, so that they are let go."""
@@ -71,6 +74,9 @@ class InputForwarder:
             self._down.add(symbol)
         if not self._is_given(name):
             return None
+        if name in self._tapped:
+            self._waiting = [*self._waiting, name][:_MOST_WAITING]
+            return lambda sim: None
         self._touched.add(name)
         self._tapped.add(name)
         return actions.set_key(name, True)
@@ -81,17 +87,20 @@ class InputForwarder:
             self._down = {each for each in self._down if _NAMES[each] in _MODIFIERS}
 
     def release_all(self) -> None:
-        self._down, self._tapped, self.dragged_from = set(), set(), None
+        self._down, self._tapped, self._waiting, self.dragged_from = set(), set(), [], None
 
     def updates(self, sim: Simulation, pointer: complex | None) -> list[UserAction]:
         """The actions that bring the program's keys and mouse up to date, for the next tick."""
         state = world_of(sim).resource(InputState)
         down = {_NAMES[symbol] for symbol in self._down if self.is_key_claimed(symbol)}
-        kept, self._tapped = self._tapped.union(map(_NAMES.__getitem__, self._down)), set()
+        due = set(self._waiting) - self._tapped
+        for name in due:
+            self._waiting.remove(name)
+        kept, self._tapped = self._tapped.union(due, map(_NAMES.__getitem__, self._down)), set()
         # What the program has pressed for itself is its own to release.
         released = [name for name in state.held if name in self._touched - kept]
         updates = [actions.set_key(name, False) for name in released]
-        updates += [actions.set_key(name, True) for name in sorted(down - set(state.held))]
+        updates += [actions.set_key(name, True) for name in sorted(due | down - set(state.held))]
         self._touched |= down
         # A program that reads any input may want the pointer at its next key, for the first time.
         at, start = state.mouse if pointer is None else pointer, self.dragged_from
