@@ -23,7 +23,7 @@ class Checkpoints(dict[int, SavedState]):
     """
 
     _gap, _simulated = 0.0, 0.0  # s: before the next is due; and since the last
-    _took, _tried_at = 0.0, 0  # s for the last, and its tick
+    _took, _tried_at = (math.inf, math.inf), 0  # s for the last two, and the last one's tick
 
     def note_step(self, seconds: float) -> None:
         self._simulated += seconds
@@ -34,7 +34,8 @@ class Checkpoints(dict[int, SavedState]):
 
     def take_if_unnoticed(self, world: World, tick: int) -> None:
         """Take one every few seconds, but only if they are quick enough to fit into a frame."""
-        if self._took <= _UNNOTICED and abs(tick - self._tried_at) >= _PLAY_GAP * world.clock.rate:
+        is_quick = min(self._took) <= _UNNOTICED  # one may be slow by chance
+        if is_quick and abs(tick - self._tried_at) >= _PLAY_GAP * world.clock.rate:
             self.take_if_due(world, tick)
 
     def take(self, world: World, tick: int) -> None:
@@ -51,7 +52,7 @@ class Checkpoints(dict[int, SavedState]):
             self._thin_out(tick)
         took, (least, most) = time.perf_counter() - began, _GAP_FACTORS
         self._gap = max(_LEAST_GAP, took * min(max(took / _NOTICEABLE, least), most))
-        self._took, self._tried_at = took, tick
+        self._took, self._tried_at = (self._took[1], took), tick
 
     def latest(self, tick: int) -> int | None:
         """The tick of the last one that is not after a tick."""

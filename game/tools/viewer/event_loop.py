@@ -4,6 +4,7 @@ Left alone there, it answers Ctrl-C and Quit by ending the process on the spot, 
 block run. And its handlers are called from C, which prints an exception and carries on.
 """
 
+import gc
 import signal
 import sys
 import threading
@@ -43,10 +44,22 @@ def run(window: Any) -> None:
         _take_over_quit(delegate)
     _shown.append(window)
     try:
-        with _raising_from_callbacks():
+        with _raising_from_callbacks(), _sparing_old_objects():
             pyglet.app.run(None)  # which would leave a callback of its own behind
     finally:
         _shown.remove(window)
+
+
+@contextmanager
+def _sparing_old_objects() -> Iterator[None]:
+    """Keep what exists now from the garbage collector, which takes several frames over it all."""
+    was_frozen = gc.get_freeze_count()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        if not was_frozen:
+            gc.unfreeze()
 
 
 def _is_pyglets(handler: object) -> bool:
