@@ -68,7 +68,7 @@ class FrameRenderer:
         """Draw all that fog and darkness lie on, and then those."""
         painter, frame, art = scene.painter, scene.frame, self._scenery.art
         entities = EntityLayers(scene, art.standing(painter, frame.time) if art else None)
-        # Overlays lie on the ground, unless they would be dimmed there. But a game's fog hides them.
+        # Overlays lie on the ground, unless they would be dimmed there. A game's fog hides them.
         is_under_fog = scene.is_game and scene.fog is not None
         are_overlays_low = is_under_fog or not (scene.fog or scene.is_dark)
         are_cones_low, has_cones = (

@@ -23,7 +23,7 @@ from footfall.systems.looks.shade.polygons import fill_outlines
 _ONCE_SEEN = 0.45  # of its brightness, that ground keeps when it is no longer seen
 _DARKEST = 0.3  # likewise what has no light, in the viewer, so that it can still be made out
 _NIGHT = np.array([1.14, 1.04, 0.86])  # powers of the ambient light in a game, which turn it blue
-_GLOW, _GLOW_OVER_ART = 0.24, 0.07  # of a light's colour, that even black takes on
+_GLOW, _GLOW_OVER_ART = 0.24, 0.1  # of a light's colour, that even black takes on
 _WARMTH = np.array([1.0, 0.84, 0.62])  # of that, by channel, against a floor that is blue
 _TOE = 0.6  # the level under which a game's light eases out
 _CLEAR = -1 << 24  # a texel with neither light nor fog
@@ -129,5 +129,5 @@ class Shade:
         step = self._texels.size
         kept, lost = math.exp(-step / _WALL_FALL), step / _WALL_DEPTH
         filters.spread_into_walls(self._floor, kept, lost, planes)
-        blurs = min(int((_PENUMBRA / step) ** 2 / filters.BLUR_VARIANCE), most_blurs)
+        blurs = min(round((_PENUMBRA / step) ** 2 / filters.BLUR_VARIANCE), most_blurs)
         filters.blur(self._floor, blurs, self._texels.planes("spare", 1)[0], planes)
