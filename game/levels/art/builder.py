@@ -22,6 +22,7 @@ Frames: TypeAlias = Sequence[tuple[Image.Image, int]]  # each picture, and its m
 Rgba: TypeAlias = tuple[int, int, int, int]
 
 NO_TILE = -1
+_LEAST_AREA = 1e-6  # square pixels
 _MOST_REPEATS = 1 << 22  # of one image
 _MOST_NAMED = 5  # images in a message
 
@@ -38,6 +39,7 @@ class ArtBuilder:
         self._unread: dict[str, str] = {}  # why, by the image's name
         self._pictures: list[Image.Image] = []
         self._numbers: dict[object, int] = {}  # of those, by their content
+        self._seen: dict[int, tuple[int, Image.Image]] = {}  # by id, with the image to keep that
         self._frames: list[tuple[int, int]] = []
         self._firsts: dict[object, int] = {}  # where each animation begins among those
         self._tiles: list[tuple[object, ...]] = []
@@ -49,7 +51,7 @@ class ArtBuilder:
     def tile(self, frames: Frames, shape: Axes, opacity: float = 1.0) -> int:
         """Add a tile, and return its number. `shape` is its top left corner and its edges."""
         is_blank = not any(image.getbbox() for image, _ in frames)
-        if is_blank or not shape.area or opacity <= 0:
+        if is_blank or abs(shape.area) < _LEAST_AREA or opacity <= 0:
             return NO_TILE
         numbered = tuple((self._picture(image), lasts) for image, lasts in frames)
         if numbered not in self._firsts:
@@ -97,11 +99,14 @@ class ArtBuilder:
         return standing
 
     def _picture(self, image: Image.Image) -> int:
-        content = image.size, hashlib.sha1(image.tobytes(), usedforsecurity=False).digest()
-        if content not in self._numbers:
-            self._numbers[content] = len(self._pictures)
-            self._pictures.append(image)
-        return self._numbers[content]
+        """The number of a picture. Those that are alike are kept once."""
+        if id(image) not in self._seen:
+            content = image.size, hashlib.sha1(image.tobytes(), usedforsecurity=False).digest()
+            if content not in self._numbers:
+                self._numbers[content] = len(self._pictures)
+                self._pictures.append(image)
+            self._seen[id(image)] = self._numbers[content], image
+        return self._seen[id(image)][0]
 
     def _read_sheet(self, folder: Path, name: str, clear: Rgba | None = None) -> Image.Image | None:
         """Read an image, or note why not. The colour `clear` is made transparent."""

@@ -44,7 +44,7 @@ def read_art(builder: ArtBuilder, document: Any, file: Path) -> None:
     is_alone = "layerInstances" in document
     defs = ldtk.defs_near(file.parent, []) if is_alone else project.defs
     # The paths in a level's own file start from its project, one folder up.
-    reader = _LevelReader(builder, defs, file.parents[is_alone])
+    reader = _LevelReader(builder, defs, file.parent.parent if is_alone else file.parent)
     builder.background = read_colour(level.background_colour)
     reader.add_background(level)
     for layer in reversed(level.layer_instances or []):

@@ -36,8 +36,9 @@ class ArtLayer(NamedTuple):
     boxes: Sequence[Box] | None = None  # if it holds objects: those of their shapes, in metres
     above: bool | None = None  # its property
 
-    def is_named(self, words: re.Pattern[str]) -> bool:
-        return any(words.fullmatch(word) for name in self.path for word in words_in(name))
+    def is_named(self, words: re.Pattern[str], *, or_group: bool = False) -> bool:
+        names = self.path if or_group else self.path[-1:]
+        return any(words.fullmatch(word) for name in names for word in words_in(name))
 
 
 def heights_of(layers: Sequence[ArtLayer], chosen: Sequence[str] | None) -> list[Height]:
@@ -66,7 +67,8 @@ def _seem_overhead(layers: Sequence[ArtLayer], ground: int) -> set[int]:
     for number in reversed(numbers):
         layer = layers[number]
         is_tiles = layer.boxes is None
-        if layer.above or layer.is_named(_OVERHEAD) or (is_tiles and number > characters):
+        is_roof = layer.above or layer.is_named(_OVERHEAD, or_group=True)
+        if is_roof or (is_tiles and number > characters):
             found.add(number)
         elif is_tiles and layer.area:
             break

@@ -49,7 +49,7 @@ def read_art(builder: ArtBuilder, document: Any, file: Path, bounds: Box) -> Non
     builder.background = read_colour(tiled.tiled.backgroundcolor)
     for flat in tiled.layers:
         with prefix_errors(f"layer {'/'.join(flat.path)!r}"):
-            reader = _LayerReader(builder, tiled, flat)
+            reader = _LayerArt(builder, tiled, flat)
             if reader.opacity > 0 and not builder.hides(*names_of_layer(flat.path)):
                 layer = reader.read(file.parent, bounds)
                 builder.layers.append(layer._replace(above=_stated_above(flat, classes)))
@@ -62,7 +62,7 @@ def _stated_above(flat: FlatLayer, classes: definitions.CustomClasses) -> bool |
     return is_true(values["above"]) if "above" in values else None
 
 
-class _LayerReader:
+class _LayerArt:
     """Turns one layer into tiles, with the opacity and tint of the groups that it is in."""
 
     def __init__(self, builder: ArtBuilder, tiled: FlatMap, flat: FlatLayer) -> None:
@@ -71,6 +71,7 @@ class _LayerReader:
         *tint, alpha = (np.array(tints).reshape(-1, 4) / 255).prod(axis=0).tolist()
         self._tint = tuple(round(255 * share) for share in tint)
         self.opacity = alpha * math.prod(map(_opacity_of, flat.ancestry))
+        self._known: dict[tuple[int, int], Frames] = {}  # by the ids of a tileset and a tile
 
     def read(self, folder: Path, bounds: Box) -> ArtLayer:
         if self._layer.type == "tilelayer":
@@ -153,6 +154,11 @@ class _LayerReader:
 
     def _frames(self, placed: PlacedTile) -> Frames:
         """A tile's animation, or else its one picture. Empty if its image is missing."""
+        if (key := (id(placed.tileset), placed.tile.id)) not in self._known:
+            self._known[key] = self._read_frames(placed)
+        return self._known[key]
+
+    def _read_frames(self, placed: PlacedTile) -> Frames:
         frames = []
         for frame in checked(placed.tile.animation or [], list[_Frame]):
             if frame.duration >= 1 and (image := self._picture(placed.sibling(frame.tileid))):

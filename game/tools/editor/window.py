@@ -8,6 +8,7 @@ from functools import partial
 from pyglet.window import key, mouse
 
 from footfall.components.errors import FootfallError
+from footfall.game.levels.level import artwork_of
 from footfall.game.pathfinder import Path
 from footfall.game.tools.editor import drawing, tools
 from footfall.game.tools.editor.document import Document, Form
@@ -39,6 +40,8 @@ class Editor(Screen):
         self.form: Form | None = None
         self.error = ""
         self.notice = "Imported. Saving makes a new file beside it." * document.is_imported
+        if (art := artwork_of(document.level)) and art.problems:
+            self.notice = f"{self.notice} {art.problems[0]}".lstrip()
         self._pressed: complex | None = None  # where the left button went down, until it drags
         self._drag: tools.Drag | None = None
         self._pans = False
