@@ -12,6 +12,7 @@ from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.writing import Recorder
 from footfall.game.simulation import world_of
+from footfall.game.tools.viewer.drawing import palette
 from tests.game.building.test_recorded import edit_at_random, quarry
 
 pytestmark = pytest.mark.usefixtures("virtual_screen")
@@ -71,4 +72,4 @@ def test_carving_shows_through_a_maps_art(tmp_path):
     )
     assert (carved, grass) == (GRASS, GRASS)
     assert brick[0] > 150
-    assert max(built) < 100
+    assert built == tuple(round(255 * share) for share in palette.WALL[:3])
