@@ -12,7 +12,7 @@ from pyglet.window import key
 _X11_SHIFT = 1  # `ShiftMask`
 
 
-class KeyboardWindow(pyglet.window.Window):
+class KeyboardWindow(pyglet.window.Window):  # type: ignore[misc]
     """Its methods replace or serve those of pyglet's X11 window, and are not called elsewhere."""
 
     def __init__(self, *size: int, **options: Any) -> None:
