@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from footfall.components import Light, Look, Team
-from footfall.game import Level, Simulation
+from footfall.components import Light, Look, Team, Vision
+from footfall.game import Level, Sheet, Simulation
 from footfall.game.recording.frames import frame_of
 from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import display
@@ -21,7 +21,7 @@ def two_ticks(*kit):
     return sim, before
 
 
-def drawer(canvas, sim, before, overlays=()):
+def drawer(canvas, sim, before, overlays=(), is_game=False):
     from pyglet import gl
 
     from footfall.game.tools.viewer.renderer import FrameRenderer
@@ -35,6 +35,7 @@ def drawer(canvas, sim, before, overlays=()):
             frame_of(world_of(sim)).between(before, np.random.random()),
             overlays,
             None,
+            is_game,
         )
         gl.glFinish()
 
@@ -67,24 +68,66 @@ def drawing():
     report("a frame", f"{1000 * mine:.1f} ms, {peer / mine:.1f}× as fast", "8×", peer / mine >= 8)
 
 
+def noise(file, width, height):
+    pixels = np.random.default_rng(width).integers(0, 256, (height, width, 4), np.uint8)
+    Image.fromarray(pixels).save(file)
+    return file
+
+
+def crowd_of(images):
+    """`two_ticks`, with these images in turn."""
+    sim, _ = two_ticks(Look())
+    for agent in sim.agents:
+        agent.component(Look).image = images[agent.entity % len(images)]
+    return sim
+
+
+def stepped(sim):
+    before = frame_of(world_of(sim))
+    sim.step()
+    return sim, before
+
+
+def still_sprites(folder):
+    return stepped(crowd_of([noise(f"{folder}/{number}.png", 64, 64) for number in range(4)]))
+
+
+def race_at_each_zoom(canvas, mine, base):
+    for zoom in (canvas.painter.camera.zoom, 16, 64):
+        canvas.painter.camera.zoom = zoom
+        first, second = race(mine, base, rounds=25)
+        figure = f"{1000 * first:.1f} ms against {1000 * second:.1f} ms, {first / second:.2f}×"
+        report(f"{max(0.6 * zoom, 3):.0f} pixels across", figure, "2×", first <= 2 * second)
+
+
 @benchmark
 def sprites():
     """Those 10,000 with four images of 64 × 64 pixels, against discs, as the view zooms in."""
     display.prepare(window=False)
     from footfall.game.tools.viewer.canvas import Canvas
 
-    discs, (sim, before) = two_ticks(), two_ticks(Look())
-    with TemporaryDirectory() as folder, Canvas(sim.level.bounds, 760) as canvas:
-        for number in range(4):
-            pixels = np.random.default_rng(number).integers(0, 256, (64, 64, 4), np.uint8)
-            Image.fromarray(pixels).save(f"{folder}/{number}.png")
-        for agent in sim.agents:
-            agent.component(Look).image = f"{folder}/{agent.entity % 4}.png"
-        for zoom in (canvas.painter.camera.zoom, 16, 64):
-            canvas.painter.camera.zoom = zoom
-            mine, base = race(drawer(canvas, sim, before), drawer(canvas, *discs), rounds=25)
-            figure = f"{1000 * mine:.1f} ms against {1000 * base:.1f} ms, {mine / base:.2f}×"
-            report(f"{max(0.6 * zoom, 3):.0f} pixels across", figure, "2×", mine <= 2 * base)
+    discs = two_ticks()
+    with TemporaryDirectory() as folder, Canvas(discs[0].level.bounds, 760) as canvas:
+        race_at_each_zoom(canvas, drawer(canvas, *still_sprites(folder)), drawer(canvas, *discs))
+
+
+@benchmark
+def game_view():
+    """Those 10,000 walking by four sheets, with fog and 50 lights, against the still sprites."""
+    display.prepare(window=False)
+    from footfall.game.tools.viewer.canvas import Canvas
+
+    walk = np.arange(16).reshape(4, 4)
+    with TemporaryDirectory() as folder, Canvas((0, 0, 200, 200), 760) as canvas:
+        files = [noise(f"{folder}/sheet {number}.png", 256, 256) for number in range(4)]
+        sim = crowd_of([Sheet(it, (64, 64), idle=walk[:, :1], walk=walk) for it in files])
+        sim.group().add(Team("blue"))  # so that the fog hides none of them
+        sim.group()[::50].add(Vision(12))
+        sim.place_many(sim.rng.uniform(0, 200, (50, 2)), Light(range=15))
+        sim.ambient, sim.camera.fog = 0.1, sim.add_fog("blue")
+        sim.step(10)
+        game = drawer(canvas, *stepped(sim), is_game=True)
+        race_at_each_zoom(canvas, game, drawer(canvas, *still_sprites(folder)))
 
 
 @benchmark

@@ -11,7 +11,7 @@ from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fixtures import FixtureLayers
 from footfall.game.tools.viewer.drawing.fixtures import crate_figure as crate_figure
 from footfall.game.tools.viewer.drawing.looks import (
-    Labels,
+    EntityLabels,
     Stances,
     draw_labels,
     sizes_of,
@@ -74,7 +74,7 @@ class EntityLayers:
             is_labelled |= np.isin(stances.entities, list(scene.frame.names))
         rows = np.flatnonzero(is_labelled)
         places = stances.entities[rows], stances.at[rows], stances.sizes[rows] / 2
-        own = Labels(table["label"][rows], strings, *places)
+        own = EntityLabels(table["label"][rows], strings, *places)
         draw_labels(scene, [own, *self._things.labels(), self._fixtures.labels()])
 
     def _agents(self) -> Sprites:

@@ -17,7 +17,7 @@ from footfall.components.records import POINT, Array, as_points
 from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.animation import OPEN_OPACITY, pictures_of
-from footfall.game.tools.viewer.drawing.looks import Labels, colours_of
+from footfall.game.tools.viewer.drawing.looks import EntityLabels, colours_of
 from footfall.game.tools.viewer.drawing.outlines import outline_in, placing_on
 from footfall.game.tools.viewer.drawing.painter import Figure
 from footfall.game.tools.viewer.drawing.palette import Colour
@@ -79,13 +79,13 @@ class FixtureLayers:
             red, green, blue = (it + RIM * (1 - it) for it in colour[:3])
             self._scene.painter.figure(figure, colour, (red, green, blue, max(colour[3], 0.5)))
 
-    def labels(self) -> Labels:
+    def labels(self) -> EntityLabels:
         table = self._table.compress(self._table["label"] != 0)
         shapes = [outline_in(self._strings[it]).shape for it in table["outline"].tolist()]
         left, bottom, right, top = shapely.bounds(shapes).reshape(-1, 4).T
         at = table["at"] + (left + right + 1j * (bottom + top)) / 2
         heights = np.where(table["size"] > 0, table["size"], top - bottom) / 2
-        return Labels(table["label"], self._strings, table["entity"], at, heights)
+        return EntityLabels(table["label"], self._strings, table["entity"], at, heights)
 
     def _add_looks(self, table: Array) -> Array:
         """Make ready all but the crates that have no picture, and give the records of those."""

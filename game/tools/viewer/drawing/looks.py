@@ -32,7 +32,7 @@ class Stances(NamedTuple):
     sizes: Array  # m, of their images' longer sides
 
 
-class Labels(NamedTuple):
+class EntityLabels(NamedTuple):
     """Texts to write beside some entities. The arrays have a row for each."""
 
     numbers: Array  # of each one's label, or 0 for its name
@@ -89,7 +89,7 @@ def colours_of(numbers: Array, strings: Mapping[int, str], usual: Array | Colour
     return colours if distinct[0] else np.where((numbers == 0)[:, None], usual, colours)
 
 
-def draw_labels(scene: Scene, groups: Sequence[Labels]) -> None:
+def draw_labels(scene: Scene, groups: Sequence[EntityLabels]) -> None:
     """Write those that neither fog nor darkness hides."""
     painter = scene.painter
     found: list[tuple[float, str, complex, float]] = []

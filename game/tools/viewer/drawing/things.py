@@ -9,7 +9,7 @@ from footfall.components.records import POINT, Array
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fog import FogView
 from footfall.game.tools.viewer.drawing.looks import (
-    Labels,
+    EntityLabels,
     Stances,
     colours_of,
     sizes_of,
@@ -46,7 +46,7 @@ class ThingLayers:
         self.lying, self.carried = self._upright(self._lying, 1.0), self._in_hand()
         self.flying, self._streaks = self._in_flight()
 
-    def labels(self) -> list[Labels]:
+    def labels(self) -> list[EntityLabels]:
         """A carried thing's goes under its carrier, whose own is above."""
         frame, carriers = self._scene.frame, self._carriers
         depths = sizes_of(frame[APPEARANCES].table.take(carriers), 2 * frame.radii[carriers]) / 2
@@ -54,7 +54,7 @@ class ThingLayers:
         for table in (self._lying, self._carried, self._shots):
             some = table.take(rows := np.flatnonzero(table["label"]))
             heights = -depths[rows] if table is self._carried else sizes_of(some, _IMAGE_SIZE) / 2
-            groups.append(Labels(some["label"], self._strings, some["entity"], some["at"], heights))
+            groups.append(EntityLabels(some["label"], self._strings, some["entity"], some["at"], heights))
         return groups
 
     def draw_streaks(self) -> None:
