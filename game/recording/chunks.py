@@ -88,7 +88,9 @@ def _encode_records(
         ids, (table, strings) = frame.agents.ids, frame[column]
         old, before = _look_up(ids, *before), (ids, table)
         # As bytes, which is far quicker than by field.
-        if len(unlike := np.flatnonzero(table.view(np.uint8) != old.view(np.uint8))):
+        if old is not table and len(
+            unlike := np.flatnonzero(table.view(np.uint8) != old.view(np.uint8))
+        ):
             new = table.take(rows := np.unique(unlike // table.itemsize))
             fields = (new[name].tolist() for name in column.dtype.names or ())
             changes.append((frame.tick, ids[rows].tolist(), *fields))

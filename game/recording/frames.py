@@ -39,13 +39,15 @@ class Positions(NamedTuple):
 
     def places_in(self, earlier: "Positions") -> tuple[Array | slice, Array | slice]:
         """An index of those who were there earlier too, and another of where they were then."""
-        if np.array_equal(self.ids, earlier.ids):
+        if self.ids is earlier.ids or np.array_equal(self.ids, earlier.ids):
             return slice(None), slice(None)
         now = np.flatnonzero((then := earlier.find(self.ids)) != NOBODY)
         return now, then[now]
 
     def between(self, earlier: "Positions", share: float, limits: Array | float) -> "Positions":
         """These, moved back. One that has gone beyond its limit has jumped, and stays."""
+        if not len(self.ids):
+            return self
         now, then = self.places_in(earlier)
         at, strides = self.at.copy(), self.at[now] - earlier.at[then]
         limits = limits[now] if isinstance(limits, np.ndarray) else limits

@@ -2,7 +2,9 @@
 
 import math
 from collections import ChainMap
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -33,12 +35,14 @@ from footfall.systems.looks.team_colours import TeamColours
 from footfall.systems.looks.things import ThingTracker
 from footfall.systems.plugin import PluginHost
 
+T = TypeVar("T")
+
 
 def install(world: PluginHost) -> None:
     world.add_resource(StringTable())
     posing.install(world)
     colours = TeamColours(world)
-    world.hooks.frame[APPEARANCES] = partial(_appearances, world, colours)
+    world.hooks.frame[APPEARANCES] = _between_commands(world, partial(_appearances, world, colours))
     world.hooks.frame[POSES] = partial(posing.agent_poses, world)
     world.hooks.frame[STRIDES] = partial(_strides, world)
     world.hooks.frame[FIXTURES] = FixtureTracker(world).fixtures
@@ -47,6 +51,12 @@ def install(world: PluginHost) -> None:
     world.hooks.frame[LIGHTS] = partial(lights, world)
     world.hooks.frame[FIELDS] = lambda: field_grids(world.resource(Fields))
     world.hooks.frame[FOGS] = lambda: fog_grids(world.resource(Fields))
+
+
+def _between_commands(world: PluginHost, read: Callable[[], T]) -> Callable[[], T]:
+    """A reader of what only commands change about agents, so that frames share it meanwhile."""
+    read_at = lru_cache(1)(lambda *moment: read())
+    return lambda: read_at(world.agents.version, world.store.commands)
 
 
 def _appearances(world: PluginHost, colours: TeamColours) -> Records | None:

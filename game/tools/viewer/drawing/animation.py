@@ -87,11 +87,12 @@ def pictures_of(
     table, known = looks.table, _reels.setdefault(assets, {})
     examples, kinds = _kinds_of(table)
     reels = []
-    for *numbers, turn in table[["image", "sheet", "animation", "turn"]][examples].tolist():
+    columns = (table[name][examples].tolist() for name in ("image", "sheet", "animation", "turn"))
+    for *numbers, turn in zip(*columns, strict=True):
         key = _ReelKey._make([*map(looks.strings.get, numbers), turn, are_doors])
         reels.append(known.get(key) or known.setdefault(key, _make_reel(key, assets)))
     every, counts = joined([it.clips for it in reels]), [len(it.cutouts) for it in reels]
-    every["first"] += np.repeat(np.cumsum(counts) - counts, POSE_COUNT)
+    every["first"] += (np.cumsum(counts) - counts).repeat(POSE_COUNT)
     clips = every.take(kinds * POSE_COUNT + poses)
     which = clips["first"].astype(np.int64)
     if every["count"].max() > 1:
@@ -104,7 +105,8 @@ def _kinds_of(table: Array) -> tuple[Array, Array]:
     keys = table["image"].copy()
     for name, factor in _MIXERS.items():
         keys += table[name] * factor
-    kinds = np.searchsorted(distinct := np.unique(keys), keys)
+    rising = np.sort(keys)  # which is quicker than `np.unique`
+    kinds = np.searchsorted(distinct := rising[np.r_[True, rising[1:] != rising[:-1]]], keys)
     examples = np.zeros(len(distinct), np.int64)
     examples[kinds] = np.arange(len(keys))
     return examples, kinds

@@ -4,6 +4,7 @@ A picture is copied in when it is first drawn, and the texture is emptied when i
 may be any number of pictures and sheets, and they are still drawn in one call.
 """
 
+import math
 import weakref
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -27,18 +28,16 @@ class Cutout(NamedTuple):
     image: Image  # RGBA
     box: PixelBox
 
-    @property
-    def size(self) -> tuple[int, int]:
-        left, top, right, bottom = self.box
-        return right - left, bottom - top
-
 
 def whole_of(image: Image) -> Cutout:
     return Cutout(image, (0, 0, *image.size))
 
 
 class Atlas:
-    """Packs cutouts in rows. At level n, one is halved n times, by itself, so none bleeds."""
+    """Packs cutouts in rows. At level n, one is shrunk to 2ⁿ pixels across, unless it is narrower.
+
+    Each is shrunk by itself, so that no frame of a sheet bleeds into the next.
+    """
 
     def __init__(self) -> None:
         self._texture = gl.GLuint()
@@ -53,7 +52,10 @@ class Atlas:
     def bind(self, cutouts: Sequence[Cutout], levels: Sequence[int]) -> Array:
         """Bind the texture with these in it, and give each one's x, y, width and height there."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        wanted = list(zip(cutouts, levels, strict=True))
+        wanted = [
+            (it, min(level, (it.box[2] - it.box[0] - 1).bit_length()))
+            for it, level in zip(cutouts, levels, strict=True)
+        ]
         if not self._add(wanted):
             self._halvings = 0
             self._empty(min(2 * self.side, self._most_side))
@@ -65,13 +67,13 @@ class Atlas:
     def _add(self, wanted: list[tuple[Cutout, int]]) -> bool:
         """Copy in those that are missing, and return whether there was room."""
         missing = {
-            (id(it.image), it.box, level): (it, level, _halved(it.size, level + self._halvings))
+            (id(it.image), it.box, level): (it, level, self._size_at(it.box, level))
             for it, level in wanted
             if (it.box, level) not in self._spots.get(id(it.image), ())
         }
         tallest_first = sorted(missing.values(), key=lambda each: -each[2][1])
         corners = [self._take_room(*size) for _, _, size in tallest_first]
-        if self._bottom + self._row_height > self.side:
+        if missing and self._bottom + self._row_height > self.side:
             return False
         for (cutout, level, size), corner in zip(tallest_first, corners, strict=True):
             pixels = _pixels_of(cutout, size)
@@ -80,6 +82,11 @@ class Atlas:
             )
             self._spots_of(cutout.image)[cutout.box, level] = *corner, *size
         return True
+
+    def _size_at(self, box: PixelBox, level: int) -> tuple[int, int]:
+        width, height = box[2] - box[0], box[3] - box[1]
+        scale = min(2**level / width, 1) / 2**self._halvings
+        return math.ceil(width * scale), math.ceil(height * scale)
 
     def _take_room(self, width: int, height: int) -> tuple[int, int]:
         """The corner of the next free place, which may be beyond the texture."""
@@ -104,10 +111,6 @@ class Atlas:
             self.side = side
             gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
             upload(gl.GL_TEXTURE_2D, np.zeros((side, side, 4), np.uint8), *[gl.GL_LINEAR] * 2)
-
-
-def _halved(size: tuple[int, int], times: int) -> tuple[int, int]:
-    return -(-size[0] >> times), -(-size[1] >> times)
 
 
 def _pixels_of(cutout: Cutout, size: tuple[int, int]) -> bytes:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from footfall.components.frame_parts import Records
-from footfall.components.looks import APPEARANCES
+from footfall.components.looks import APPEARANCES, FIXTURES, THINGS
 from footfall.components.poses import POSES
 from footfall.components.records import Array
 from footfall.components.travel import STATUSES, Status
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fixtures import FixtureLayers
-from footfall.game.tools.viewer.drawing.fixtures import crate_figure as crate_figure
 from footfall.game.tools.viewer.drawing.looks import (
     EntityLabels,
     Stances,
@@ -35,10 +34,13 @@ class EntityLayers:
 
     def __init__(self, scene: Scene, standing: StandingPictures | None) -> None:
         self._scene, self._standing, frame = scene, standing, scene.frame
-        self._things, self._fixtures = ThingLayers(scene), FixtureLayers(scene)
+        self._things = ThingLayers(scene) if THINGS in frame.parts else None
+        has_fixtures = FIXTURES in frame.parts or len(frame.crates.ids)
+        self._fixtures = FixtureLayers(scene) if has_fixtures else None
         table, strings = frame[APPEARANCES]
         at, sizes = frame.agents.at, sizes_of(table, 2 * frame.radii)
-        is_shown = in_view(scene.painter, at, sizes) & ~table["is_hidden"]
+        self._is_hidden = table["is_hidden"]
+        is_shown = in_view(scene.painter, at, sizes) & ~self._is_hidden
         # The rest is only of the agents in view.
         self._rows = rows = slice(None) if is_shown.all() else np.flatnonzero(is_shown)
         self._looks = Records(table if is_shown.all() else table.compress(is_shown), strings)
@@ -51,20 +53,19 @@ class EntityLayers:
         Agents and moving things that the fog hides are left out here. Crates, doors, walls, tile
         objects and things at rest are drawn wherever they are, and count on the fog to cover them.
         """
-        things, standing = self._things, [as_sprites(self._standing)] if self._standing else []
-        self._fixtures.draw_flat()
-        behind = *standing, *self._fixtures.sprites, things.lying
-        draw_sprites(self._scene.painter, [*behind, self._agents(), things.carried, things.flying])
-        things.draw_streaks()
+        things, fixtures, batches = self._things, self._fixtures, [self._agents()]
+        if things:
+            batches = [things.lying, *batches, things.carried, things.flying]
+        if fixtures:
+            fixtures.draw_flat()
+            batches = [*fixtures.sprites, *batches]
+        if self._standing:
+            batches = [as_sprites(self._standing), *batches]
+        draw_sprites(self._scene.painter, batches)
+        if things:
+            things.draw_streaks()
         if not self._scene.is_game:
             self._draw_rings()
-
-    def draw_below_fog(self) -> None:
-        """Superseded by `draw`."""
-
-    def draw_above_fog(self) -> None:
-        """Superseded by `draw`."""
-        self.draw()
 
     def draw_labels(self) -> None:
         """Write looks' labels, and in the viewer agents' names."""
@@ -74,8 +75,10 @@ class EntityLayers:
             is_labelled |= np.isin(stances.entities, list(scene.frame.names))
         rows = np.flatnonzero(is_labelled)
         places = stances.entities[rows], stances.at[rows], stances.sizes[rows] / 2
-        own = EntityLabels(table["label"][rows], strings, *places)
-        draw_labels(scene, [own, *self._things.labels(), self._fixtures.labels()])
+        groups = [EntityLabels(table["label"][rows], strings, *places)]
+        for layers in (self._things, self._fixtures):
+            groups += layers.labels() if layers else []
+        draw_labels(scene, groups)
 
     def _agents(self) -> Sprites:
         scene, stances = self._scene, self._stances
@@ -89,9 +92,9 @@ class EntityLayers:
         painter, frame = self._scene.painter, self._scene.frame
         at, radii, pixel = frame.agents.at, frame.radii, 1 / painter.camera.zoom
         statuses = frame[STATUSES]
-        troubled = (statuses == Status.UNREACHABLE) | (statuses == Status.BLOCKED)
-        troubled &= ~frame[APPEARANCES].table["is_hidden"]
-        painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
+        troubled = np.flatnonzero((statuses == Status.UNREACHABLE) | (statuses == Status.BLOCKED))
+        if len(troubled := troubled[~self._is_hidden[troubled]]):
+            painter.discs(at[troubled], radii[troubled] + 4 * pixel, palette.VERMILION, ring=1.3)
         if self._scene.selected is not None:
             chosen = frame.agents.ids == self._scene.selected
             painter.discs(at[chosen], radii[chosen] + 7 * pixel, palette.TEXT, ring=2)

@@ -79,13 +79,13 @@ class FixtureLayers:
             red, green, blue = (it + RIM * (1 - it) for it in colour[:3])
             self._scene.painter.figure(figure, colour, (red, green, blue, max(colour[3], 0.5)))
 
-    def labels(self) -> EntityLabels:
+    def labels(self) -> list[EntityLabels]:
         table = self._table.compress(self._table["label"] != 0)
         shapes = [outline_in(self._strings[it]).shape for it in table["outline"].tolist()]
         left, bottom, right, top = shapely.bounds(shapes).reshape(-1, 4).T
         at = table["at"] + (left + right + 1j * (bottom + top)) / 2
         heights = np.where(table["size"] > 0, table["size"], top - bottom) / 2
-        return EntityLabels(table["label"], self._strings, table["entity"], at, heights)
+        return [EntityLabels(table["label"], self._strings, table["entity"], at, heights)]
 
     def _add_looks(self, table: Array) -> Array:
         """Make ready all but the crates that have no picture, and give the records of those."""

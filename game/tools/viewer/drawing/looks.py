@@ -11,7 +11,6 @@ from footfall.components.looks import rgba
 from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.animation import pictures_of
-from footfall.game.tools.viewer.drawing.atlas import Cutout
 from footfall.game.tools.viewer.drawing.painter import LEAST_RADIUS
 from footfall.game.tools.viewer.drawing.palette import Colour
 from footfall.game.tools.viewer.drawing.scene import Scene
@@ -19,6 +18,7 @@ from footfall.game.tools.viewer.drawing.sprite_shaders import Shape
 from footfall.game.tools.viewer.drawing.sprites import Sprites
 
 _MOST_LABELS = 100  # the nearest to the middle of the picture
+_WHITE = np.ones(4, np.float32)
 _LABEL_GAP = 5  # pixels from what it names
 
 
@@ -51,30 +51,33 @@ def sprites_of(
     shape_radii: Array,
 ) -> Sprites:
     """Their pictures. Those without one are a `shape`, in their own colour or else the `usual`."""
-    least, count = LEAST_RADIUS / scene.painter.camera.zoom, len(stances.at)
-    cutouts, which, plain = list[Cutout](), np.full(count, shape.value), np.arange(count)
-    across, up = np.zeros((2, count), stances.at.dtype)
-    colours = np.ones((count, 4), np.float32)
-    if looks.table["image"].any():
-        view = scene.frame, scene.assets
-        cutouts, which, clips = pictures_of(looks, stances.poses, stances.entities, *view)
-        halves = np.maximum(stances.sizes / 2, least)
-        ways = np.where(clips["rotates"], stances.facings, 1) if clips["rotates"].any() else 1 + 0j
-        across, up = ways * (halves * clips["width"]), 1j * ways * (halves * clips["height"])
-        plain = np.flatnonzero(clips["count"] == 0)
-    if len(plain):
-        rows = slice(None) if len(plain) == count else plain
-        which[rows] = shape
-        across[rows] = stances.facings[rows] * np.maximum(shape_radii[rows], least)
-        up[rows] = 1j * across[rows]
-        usual = usual[rows] if isinstance(usual, np.ndarray) else usual
-        colours[rows] = colours_of(looks.table["color"][rows], looks.strings, usual)
-    return Sprites(cutouts, which, stances.at, across, up, stances.at.imag, colours)
+    least, at, view = (
+        LEAST_RADIUS / scene.painter.camera.zoom,
+        stances.at,
+        (scene.frame, scene.assets),
+    )
+    if not looks.table["image"].any():
+        across = stances.facings * np.maximum(shape_radii, least)
+        colours = colours_of(looks.table["color"], looks.strings, usual)
+        return Sprites([], np.full(len(at), shape.value), at, across, 1j * across, at.imag, colours)
+    cutouts, which, clips = pictures_of(looks, stances.poses, stances.entities, *view)
+    halves, rotates = np.maximum(stances.sizes / 2, least), clips["rotates"]
+    ways = halves * np.where(rotates, stances.facings, 1) if rotates.any() else halves + 0j
+    across, up, colours = ways * clips["width"], ways * (1j * clips["height"]), _WHITE
+    if len(plain := np.flatnonzero(clips["count"] == 0)):
+        which[plain] = shape
+        across[plain] = stances.facings[plain] * np.maximum(shape_radii[plain], least)
+        up[plain], colours = 1j * across[plain], np.ones((len(at), 4), np.float32)
+        usual = usual[plain] if isinstance(usual, np.ndarray) else usual
+        colours[plain] = colours_of(looks.table["color"][plain], looks.strings, usual)
+    return Sprites(cutouts, which, at, across, up, at.imag, np.broadcast_to(colours, (len(at), 4)))
 
 
 def sizes_of(looks: Array, usual: Array | float) -> Array:
     """In metres, for some records of looks."""
-    return np.where(looks["size"] > 0, looks["size"], usual)
+    sizes = looks["size"].copy()
+    np.copyto(sizes, usual, where=sizes == 0)
+    return np.asarray(sizes)
 
 
 def colours_of(numbers: Array, strings: Mapping[int, str], usual: Array | Colour) -> Array:

@@ -8,10 +8,11 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from footfall.components.records import POINT, Array, as_points
+from footfall.components.records import POINT, Array, as_pairs, as_points
 from footfall.systems.arguments import parse_wkt
 
 _KEPT = 1 << 15  # outlines
+_PRECISION, _LEAST_CELL = 1e-4, 0.25  # m
 _MOST_COPIES = 10_000  # of a picture, on one wall
 
 
@@ -23,7 +24,7 @@ class Outline(NamedTuple):
     way: complex  # along its width: the unit vector that is nearest to the right
     width: float
     height: float
-    thickness: float  # that of a straight wall with the same area and perimeter
+    grain: float  # m that each copy of a picture spans across a wall
 
 
 class Placing(NamedTuple):
@@ -43,10 +44,20 @@ def outline_in(text: str) -> Outline:
     way = max((longest / abs(longest) * 1j**it for it in range(4)), key=lambda it: it.real)
     local = (points - points[0]) / way
     low, high = (complex(it(local.real), it(local.imag)) for it in (np.min, np.max))
-    mean_side = shape.length / 4
-    thickness = mean_side - math.sqrt(max(mean_side**2 - shape.area, 0))
-    size = (high - low).real, (high - low).imag
-    return Outline(shape, points[0] + (low + high) / 2 * way, way, *size, thickness)
+    centre, size = points[0] + (low + high) / 2 * way, high - low
+    return Outline(shape, centre, way, size.real, size.imag, _grain_of(shape, local))
+
+
+def _grain_of(shape: BaseGeometry, corners: Array) -> float:
+    """The side of the cells that a shape is made of, if it is; or else how thick it is."""
+    part = max(shapely.get_parts(shape), key=shapely.area)
+    mean_side = part.length / 4  # of a rectangle with the same area and perimeter
+    thickness = float(mean_side - math.sqrt(max(mean_side**2 - part.area, 0)))
+    cell = _PRECISION * float(
+        np.gcd.reduce(np.rint(as_pairs(corners) / _PRECISION).astype(int), None)
+    )
+    is_rectangle = len(corners) == 5
+    return cell if cell >= min(thickness / 2, _LEAST_CELL) and not is_rectangle else thickness
 
 
 def _placed_once(text: str, width: float, height: float, size: float, may_turn: bool) -> Placing:
@@ -64,7 +75,7 @@ def _repeated(text: str, width: float, height: float) -> Placing | None:
     """Copies that cover a wall, as nearly in proportion as fits. None if one is enough."""
     outline = outline_in(text)
     is_upright = outline.height > outline.width
-    scale = outline.thickness / (width if is_upright else height)
+    scale = outline.grain / (width if is_upright else height)
     scale = max(scale, math.sqrt(outline.width * outline.height / width / height / _MOST_COPIES))
     columns = min(max(round(outline.width / (scale * width)), 1), _MOST_COPIES)
     rows = min(max(round(outline.height / (scale * height)), 1), _MOST_COPIES)

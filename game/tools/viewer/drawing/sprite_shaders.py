@@ -47,49 +47,53 @@ void main() {
     offset = quad_corner() * (extent.xy + 1.0);
     gl_Position = on_screen(place.xy + mat2(axes) * offset);
 }"""
+# A point's `axes` are as long as it is wide, and upside down, as its coordinates are.
 _AS_POINT = """
-flat out float width;
 void main() {
     pass_on();
     vec2 reach = place.z == -1.0 ? extent.xy : abs(sides.xy) + abs(sides.zw);  // a disc is round
-    width = 2.0 * max(reach.x, reach.y) + 1.0;
+    float width = 2.0 * max(reach.x, reach.y) + float(place.z < 0.0);
+    axes *= vec4(width, -width, width, -width);
     gl_PointSize = width * density;
     gl_Position = on_screen(place.xy);
 }"""
 _FRAGMENT = "\n// fragment" + _VARYING.format("in") + "out vec4 pixel;"
-# `offset` is in pixels from its centre, along its own axes.
-_OF_QUAD = "in vec2 offset; void main() {"
+# `offset` is in pixels from its centre, along its own axes, and `heading` is a unit vector.
+_OF_QUAD = "in vec2 offset; void main() { vec2 heading = axes.xy;"
 _OF_POINT = """
-flat in float width;
 void main() {
-    vec2 offset = (gl_PointCoord - 0.5) * vec2(width, -width) * mat2(axes);"""
+    vec2 offset = (gl_PointCoord - 0.5) * mat2(axes), heading = normalize(axes.xy) * vec2(1, -1);"""
 
 # Enlarged, texels are blended only just where they meet, which is crisp and does not shimmer.
 # An upright picture has hard edges, so that two side by side show no seam.
 _PICTURE = """
 uniform sampler2D atlas; uniform float texel;
-vec4 picture(vec2 offset) {
+vec4 picture(vec2 offset, vec2 heading) {
     vec2 scale = 2.0 * extent.xy / paint.zw, spot = (offset + extent.xy) / scale;
+    vec2 depths = extent.xy - abs(offset);
+    float depth = min(depths.x, depths.y), cover = step(-0.01, depth);
+#if IS_CRISP
     vec2 seam = floor(spot + 0.5);
     spot = seam + clamp((spot - seam) * max(scale * scale, 1.0), -0.5, 0.5);
+    if (abs(heading.x * heading.y) > 1e-5) cover = clamp(depth + 0.5, 0.0, 1.0);
+#endif
     spot = clamp(spot, vec2(0.5), paint.zw - 0.5);
-    float hardness = abs(axes.x * axes.y) < 1e-5 && extent.x > 4.0 ? 1e4 : 1.0;
-    vec2 cover = clamp((extent.xy - abs(offset)) * hardness + 0.5, 0.0, 1.0);
-    return textureLod(atlas, (paint.xy + spot) * texel, 0.0) * (cover.x * cover.y * extent.w);
+    return texture(atlas, (paint.xy + spot) * texel) * (cover * extent.w);
 }"""
 _DISC = """
-vec4 disc(vec2 offset) {
-    vec3 colour = body_colour(paint.rgb, mat2(axes) * offset, extent.x, axes.xy);
+vec4 disc(vec2 offset, vec2 heading) {
+    vec2 upright = mat2(heading, -heading.y, heading.x) * offset;
+    vec3 colour = body_colour(paint.rgb, upright, extent.x, heading);
     return vec4(colour, 1.0) * (paint.a * clamp(extent.x - length(offset) + 0.5, 0.0, 1.0));
 }"""
 _DIAMOND = """
-vec4 diamond(vec2 offset) {
+vec4 diamond(vec2 offset, vec2 heading) {
     float depth = (extent.x - abs(offset.x) - abs(offset.y)) * 0.7071 + 0.5;
     float rim = clamp(2.0 - depth, 0.0, 1.0) * clamp((extent.x - 3.0) / 3.0, 0.0, 0.6);
     return vec4(paint.rgb * (1.0 - rim), 1.0) * (paint.a * clamp(depth, 0.0, 1.0));
 }"""
 _BOX = f"""
-vec4 box(vec2 offset) {{
+vec4 box(vec2 offset, vec2 heading) {{
     vec2 depths = extent.xy - abs(offset) + 0.5;
     float depth = min(depths.x, depths.y), rim = {RIM} * clamp(2.5 - depth, 0.0, 1.0);
     return vec4(mix(paint.rgb, vec3(1.0), rim), 1.0) * (paint.a * clamp(depth, 0.0, 1.0));
@@ -104,15 +108,16 @@ _SHADING = {
 
 
 @cache
-def program_for(shapes: tuple[Shape, ...], as_points: bool) -> str:
+def program_for(shapes: tuple[Shape, ...], *, as_points: bool, is_crisp: bool) -> str:
     """The program that draws sprites of these shapes. Its colours have alpha multiplied in."""
     *others, last = shapes
-    choices = (f"extent.z == {it.value}.0 ? {it.name.lower()}(offset) : " for it in others)
+    choices = (f"extent.z == {it.value}.0 ? {it.name.lower()}(offset, heading) : " for it in others)
     return "\n".join(
         [
             _VERTEX + (_AS_POINT if as_points else _AS_QUAD) + _FRAGMENT,
+            f"#define IS_CRISP {is_crisp:d}",
             *(_SHADING[shape] for shape in shapes),
             _OF_POINT if as_points else _OF_QUAD,
-            f"pixel = {''.join(choices)}{last.name.lower()}(offset); }}",
+            f"pixel = {''.join(choices)}{last.name.lower()}(offset, heading); }}",
         ]
     )

@@ -1,7 +1,7 @@
 """Draws many pictures and plain shapes at once, with the lower ones in front."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,9 @@ from footfall.game.tools.viewer.drawing.sprite_shaders import Shape, program_for
 
 _DEPTH_STEPS = 1000  # to a metre; sprites that are level to within one keep their order
 _DEEPEST, _INDEX_BITS = 1e8, 25  # m and bits, so that a depth and an index fit in one number
-_LEVELS = 16
+_POINTS_A_CALL = 150  # drawing so many as points rather than quads pays for one more call
+_LEVELS = 16  # of the atlas
+_MOST_BLURRED = 1.5  # pixels to a texel, up to which a small picture needs no sharpening
 
 
 class StandingPictures(NamedTuple):
@@ -68,25 +70,31 @@ def draw_sprites(painter: Painter, batches: Sequence[Sprites]) -> None:
     if not (batches := [each for each in batches if len(each.which)]):
         return
     sprites = _joined(batches)
-    order, counts = _back_to_front(sprites.depths), np.bincount(-np.minimum(sprites.which, 0))
-    shapes = tuple(Shape(-it) for it in np.flatnonzero(counts).tolist())
+    order, shapes = _back_to_front(sprites.depths), _shapes_among(sprites.which)
     if shapes == (Shape.DISC,):  # which the painter has quicker ways with
         across, colours = sprites.across.take(order), sprites.colours.take(order, axis=0)
         radii = np.abs(across)
-        painter.discs(sprites.centres.take(order), radii, colours, facings=across / radii)
+        painter.discs(sprites.centres.take(order), radii, colours, facings=across * (1 / radii))
         return
-    data, uniforms = _vertex_data(painter, sprites), {}
+    data, uniforms, is_enlarged = _vertex_data(painter, sprites), {}, False
     pairs = data.view(np.complex64)
     half_widths, half_heights = np.abs(pairs[:, 2]), np.abs(pairs[:, 3])
+    if shapes != (Shape.PICTURE,):
+        pairs[:, 4:] = np.ascontiguousarray(sprites.colours, np.float32).view(np.complex64)
     if Shape.PICTURE in shapes:
         rows = np.flatnonzero(sprites.which >= 0) if len(shapes) > 1 else slice(None)
-        shown = sprites.which[rows], half_widths[rows], half_heights[rows]
-        data[rows, 8:] = _bind_atlas(painter, sprites.cutouts, *shown)
+        widths = half_widths[rows] * (2 * viewport_size()[0] / painter.camera.width)
+        spots = _bind_atlas(painter, sprites.cutouts, sprites.which[rows], widths)
+        pairs[rows, 4], pairs[rows, 5] = spots.view(np.complex64).T
+        is_enlarged = bool((widths > _MOST_BLURRED * spots[:, 2]).any())
         uniforms["texel"] = 1 / painter.resource(Atlas).side
-    are_small = bool(max(half_widths.max(), half_heights.max()) <= LARGEST_DOT)
-    program, mode = program_for(shapes, are_small), gl.GL_POINTS if are_small else QUADS
+    data, is_small = data.take(order, axis=0), np.maximum(half_widths, half_heights) <= LARGEST_DOT
     with blending(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA):
-        painter.draw(program, data.take(order, axis=0), mode, **uniforms)
+        for run, as_points in _runs(is_small.take(order)):
+            program = program_for(
+                shapes, as_points=as_points, is_crisp=is_enlarged or not as_points
+            )
+            painter.draw(program, data[run], gl.GL_POINTS if as_points else QUADS, **uniforms)
 
 
 def in_view(painter: Painter, centres: Array, reaches: Array | float) -> Array:
@@ -108,6 +116,11 @@ def _joined(batches: Sequence[Sprites]) -> Sprites:
     return Sprites([cutout for each in batches for cutout in each.cutouts], *columns)
 
 
+def _shapes_among(which: Array) -> tuple[Shape, ...]:
+    least, most = (min(it, Shape.PICTURE) for it in (which.min(), which.max()))
+    return tuple(it for it in Shape if it in (least, most) or (least < it < most and it in which))
+
+
 def _back_to_front(depths: Array) -> Array:
     """The order of drawing. Sorting plain numbers is far quicker than a stable `argsort`."""
     steps = np.rint(depths.clip(-_DEEPEST, _DEEPEST) * -_DEPTH_STEPS).astype(np.int64)
@@ -115,33 +128,30 @@ def _back_to_front(depths: Array) -> Array:
     return keys & (1 << _INDEX_BITS) - 1
 
 
+def _runs(is_small: Array) -> list[tuple[slice, bool]]:
+    """The stretches to draw in one call each, and whether as points, which are quicker."""
+    turns = (np.flatnonzero(is_small[1:] != is_small[:-1]) + 1).tolist()
+    if len(turns) * _POINTS_A_CALL > np.count_nonzero(is_small):
+        return [(slice(None), False)]
+    return [(slice(a, b), bool(is_small[a])) for a, b in pairwise([0, *turns, len(is_small)])]
+
+
 def _vertex_data(painter: Painter, sprites: Sprites) -> Array:
-    """A row for each, as `sprite_shaders` takes them, with a colour even for a picture."""
+    """A row for each, as `sprite_shaders` takes them, but for the last four columns."""
     data, camera = np.empty((len(sprites.which), 12), np.float32), painter.camera
     pairs = data.view(np.complex64)
     pairs[:, 0] = (sprites.centres - camera.centre) * camera.zoom
     pairs[:, 2], pairs[:, 3] = sprites.across * camera.zoom, sprites.up * camera.zoom
     data[:, 2], data[:, 3] = np.minimum(sprites.which, 0), sprites.colours[:, 3]
-    data[:, 8:] = sprites.colours
     return data
 
 
-def _bind_atlas(
-    painter: Painter, cutouts: Sequence[Cutout], which: Array, widths: Array, heights: Array
-) -> Array:
-    """Each picture's place in the atlas, given half its width and height in pixels."""
-    used, places = _distinct(which)
-    sizes = np.array([cutouts[it].size for it in used], np.float32).T
-    sizes /= 2 * viewport_size()[0] / painter.camera.width
-    with np.errstate(divide="ignore"):
-        shrinking = np.minimum(sizes[0].take(places) / widths, sizes[1].take(places) / heights)
-    levels = np.rint(np.log2(shrinking)).clip(0, _LEVELS - 1).astype(np.int64)
-    keys, places = _distinct(places * _LEVELS + levels)
-    wanted = [cutouts[used[key // _LEVELS]] for key in keys], [key % _LEVELS for key in keys]
-    return painter.resource(Atlas).bind(*wanted).take(places, axis=0)
-
-
-def _distinct(numbers: Array) -> tuple[list[int], Array]:
-    """`np.unique` with its inverse, for small whole numbers, which need no sorting."""
-    is_used = np.bincount(numbers) > 0
-    return np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1).take(numbers)
+def _bind_atlas(painter: Painter, cutouts: Sequence[Cutout], which: Array, widths: Array) -> Array:
+    """Each picture's place in the atlas, given how many pixels wide it is drawn."""
+    levels = np.rint(np.log2(widths.clip(1, 2 ** (_LEVELS - 1)))).astype(np.int64)
+    keys = which * _LEVELS + levels
+    is_used = np.bincount(keys) > 0  # as `np.unique`, without its sorting
+    used, levels = np.divmod(np.flatnonzero(is_used), _LEVELS)
+    spots = painter.resource(Atlas).bind([cutouts[it] for it in used.tolist()], levels.tolist())
+    places: Array = (is_used.cumsum() - 1).take(keys)
+    return spots.take(places, axis=0)

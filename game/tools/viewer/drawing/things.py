@@ -54,7 +54,9 @@ class ThingLayers:
         for table in (self._lying, self._carried, self._shots):
             some = table.take(rows := np.flatnonzero(table["label"]))
             heights = -depths[rows] if table is self._carried else sizes_of(some, _IMAGE_SIZE) / 2
-            groups.append(EntityLabels(some["label"], self._strings, some["entity"], some["at"], heights))
+            groups.append(
+                EntityLabels(some["label"], self._strings, some["entity"], some["at"], heights)
+            )
         return groups
 
     def draw_streaks(self) -> None:
