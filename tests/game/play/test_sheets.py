@@ -244,9 +244,9 @@ def test_between_ticks_the_fast_are_smoothed_and_jumps_are_not(tmp_path, rate):
     sim = Simulation(level, tick_rate=rate)
     sim.spawn((5, 2), speed=25).go_to((99, 2))
     sim.spawn((97.5, 15), speed=1.5).go_to((150, 15))
-    jumper = sim.spawn((5, 10))
+    jumper = sim.spawn((190, 10))
     sim.place((1, 18), Velocity(30, 0))
-    sim.add_system(lambda sim, dt: setattr(jumper, "position", (5 + 2 * (sim.tick % 2), 10)))
+    sim.add_system(lambda sim, dt: setattr(jumper, "position", (190 + 2 * (sim.tick % 2), 10)))
     reader = FrameReader(recorded(sim, tmp_path / "a.rec", 2 * rate))
     for tick in range(2, 2 * rate):
         before, after = reader.frame_at(tick), reader.frame_at(tick + 1)
@@ -255,7 +255,7 @@ def test_between_ticks_the_fast_are_smoothed_and_jumps_are_not(tmp_path, rate):
         wanted[2] = ends[2]
         wanted[1] = ends[1] if abs(ends[1] - starts[1]) > 9 else wanted[1]
         assert after.between(before, 0.5).agents.at == pytest.approx(wanted)
-    assert (ends[0].real > 25, ends[1].real > 110) == (True, True)
+    assert (ends[0].real > 45, ends[1].real > 110) == (True, True)
 
 
 def test_between_ticks_facings_turn_the_shorter_way():
