@@ -5,8 +5,10 @@ may be any number of pictures and sheets, and they are still drawn in one call.
 """
 
 import math
+import struct
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +19,7 @@ from footfall.components.records import Array
 from footfall.game.tools.viewer.drawing.textures import upload
 
 PixelBox: TypeAlias = tuple[int, int, int, int]  # left, top, right and bottom
-_Spot: TypeAlias = tuple[int, int, int, int]  # x, y, width and height in the texture
+_Spot: TypeAlias = bytes  # x, y, width and height in the texture, as 32-bit floats
 
 _FIRST_SIDE, _MOST_SIDE = 512, 4096  # pixels
 
@@ -52,24 +54,28 @@ class Atlas:
     def bind(self, cutouts: Sequence[Cutout], levels: Sequence[int]) -> Array:
         """Bind the texture with these in it, and give each one's x, y, width and height there."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        wanted = [
-            (it, min(level, (it.box[2] - it.box[0] - 1).bit_length()))
-            for it, level in zip(cutouts, levels, strict=True)
-        ]
+        with suppress(KeyError):
+            return self._find(cutouts, levels)
+        wanted = list(zip(cutouts, levels, strict=True))
         if not self._add(wanted):
             self._halvings = 0
             self._empty(min(2 * self.side, self._most_side))
             while not self._add(wanted):
                 self._halvings += self.side == self._most_side
                 self._empty(min(2 * self.side, self._most_side))
-        return np.array([self._spots[id(it.image)][it.box, n] for it, n in wanted], np.float32)
+        return self._find(cutouts, levels)
+
+    def _find(self, cutouts: Sequence[Cutout], levels: Sequence[int]) -> Array:
+        pairs = zip(cutouts, levels, strict=True)
+        spots = [self._spots[id(image)][box, level] for (image, box), level in pairs]
+        return np.frombuffer(b"".join(spots), np.float32).reshape(-1, 4)
 
     def _add(self, wanted: list[tuple[Cutout, int]]) -> bool:
         """Copy in those that are missing, and return whether there was room."""
         missing = {
             (id(it.image), it.box, level): (it, level, self._size_at(it.box, level))
-            for it, level in wanted
-            if (it.box, level) not in self._spots.get(id(it.image), ())
+            for it, own in wanted
+            if (it.box, level := _least_alike(it.box, own)) not in self._spots_of(it.image)
         }
         tallest_first = sorted(missing.values(), key=lambda each: -each[2][1])
         corners = [self._take_room(*size) for _, _, size in tallest_first]
@@ -80,7 +86,10 @@ class Atlas:
             gl.glTexSubImage2D(
                 gl.GL_TEXTURE_2D, 0, *corner, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels
             )
-            self._spots_of(cutout.image)[cutout.box, level] = *corner, *size
+            self._spots_of(cutout.image)[cutout.box, level] = struct.pack("4f", *corner, *size)
+        for (image, box), level in wanted:
+            spots = self._spots_of(image)
+            spots[box, level] = spots[box, _least_alike(box, level)]
         return True
 
     def _size_at(self, box: PixelBox, level: int) -> tuple[int, int]:
@@ -111,6 +120,11 @@ class Atlas:
             self.side = side
             gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
             upload(gl.GL_TEXTURE_2D, np.zeros((side, side, 4), np.uint8), *[gl.GL_LINEAR] * 2)
+
+
+def _least_alike(box: PixelBox, level: int) -> int:
+    """The lowest level that looks the same, since a cutout is never enlarged."""
+    return min(level, (box[2] - box[0] - 1).bit_length())
 
 
 def _pixels_of(cutout: Cutout, size: tuple[int, int]) -> bytes:

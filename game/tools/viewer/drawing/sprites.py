@@ -53,6 +53,9 @@ class Sprites(NamedTuple):
         return Sprites(self.cutouts, *(column.take(rows, axis=0) for column in self[1:]))
 
 
+NO_SPRITES = Sprites._make([(), *np.zeros((6, 0))])
+
+
 def as_sprites(pictures: StandingPictures) -> Sprites:
     images, which, centres, across, up, depths, opacities = pictures
     colours = np.ones((len(which), 4), np.float32)

@@ -1,5 +1,7 @@
 """Draws things: those on the ground, those that are carried, and shots."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from footfall.components.fields import FogCell
@@ -17,7 +19,7 @@ from footfall.game.tools.viewer.drawing.looks import (
 )
 from footfall.game.tools.viewer.drawing.scene import Scene
 from footfall.game.tools.viewer.drawing.sprite_shaders import Shape
-from footfall.game.tools.viewer.drawing.sprites import Sprites, in_view
+from footfall.game.tools.viewer.drawing.sprites import NO_SPRITES, Sprites, in_view
 
 _MARK_SIZE, _IMAGE_SIZE = 0.4, 0.6  # m
 _CARRIED_SCALE = 0.7  # of those, so that the carrier shows too
@@ -43,21 +45,26 @@ class ThingLayers:
         carriers = frame.agents.find(carried["agent"])
         is_shown = ~frame[APPEARANCES].table["is_hidden"][carriers]
         self._carried, self._carriers = carried.compress(is_shown), carriers[is_shown]
-        self.lying, self.carried = self._upright(self._lying, 1.0), self._in_hand()
-        self.flying, self._streaks = self._in_flight()
+        self.lying = self._upright(self._lying, 1.0) if len(self._lying) else NO_SPRITES
+        self.carried = self._in_hand() if len(self._carried) else NO_SPRITES
+        has_pictures = self._shots["image"].any()
+        self.flying, self._streaks = (
+            self._in_flight() if has_pictures else (NO_SPRITES, self._shots)
+        )
 
-    def labels(self) -> list[EntityLabels]:
+    def labels(self) -> Iterator[EntityLabels]:
         """A carried thing's goes under its carrier, whose own is above."""
-        frame, carriers = self._scene.frame, self._carriers
-        depths = sizes_of(frame[APPEARANCES].table.take(carriers), 2 * frame.radii[carriers]) / 2
-        groups = []
+        frame = self._scene.frame
         for table in (self._lying, self._carried, self._shots):
-            some = table.take(rows := np.flatnonzero(table["label"]))
-            heights = -depths[rows] if table is self._carried else sizes_of(some, _IMAGE_SIZE) / 2
-            groups.append(
-                EntityLabels(some["label"], self._strings, some["entity"], some["at"], heights)
-            )
-        return groups
+            if len(rows := np.flatnonzero(table["label"])):
+                some = table.take(rows)
+                sizes = sizes_of(some, _IMAGE_SIZE)
+                if table is self._carried:
+                    carriers = self._carriers[rows]
+                    sizes = -sizes_of(frame[APPEARANCES].table[carriers], 2 * frame.radii[carriers])
+                yield EntityLabels(
+                    some["label"], self._strings, some["entity"], some["at"], sizes / 2
+                )
 
     def draw_streaks(self) -> None:
         """Draw the shots that have no picture."""
