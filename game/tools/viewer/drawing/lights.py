@@ -19,7 +19,7 @@ _SHORTEST = 1e-3  # texels of range, under which a light could not be seen
 def light_over(texels: Texels, frame: Frame, blockers: Blockers) -> Array:
     """Planes of the red, green and blue that lights add to each texel, with hard shadows."""
     lights, (centre, radius) = frame.placed(LIGHTS).table, circle_round(texels.box)
-    gaps, light = np.abs(lights["at"] - centre), texels.planes("light", 3)
+    gaps, light = np.abs(lights["at"] - centre), texels.planes("light", 3, 0)
     is_shown = (gaps < lights["range"] + radius) & (lights["range"] > _SHORTEST * texels.size)
     if not len(lights := lights.compress(is_shown)):
         return light
@@ -29,7 +29,7 @@ def light_over(texels: Texels, frame: Frame, blockers: Blockers) -> Array:
     lamps, starts = np.empty(len(lights), LAMP), owners.searchsorted(np.arange(len(lights) + 1))
     lamps["at"], lamps["range"] = texels.of(lights["at"]), ranges / texels.size
     lamps["red"], lamps["green"], lamps["blue"] = _colours_of(lights).T
-    add_lamps(lamps, texels.of(fans), starts, texels.planes("spare", 1)[0], light)
+    add_lamps(lamps, texels.of(fans), starts, texels.planes("spare", 1, 0)[0], light)
     return light
 
 

@@ -54,16 +54,17 @@ class Shade:
         self._painter, self._is_game = painter, is_game
         self._ambient = frame[AMBIENT][0] if is_dark else 1.0
         self._texels = texels = Texels(painter.camera, painter.resource(Scratch))
-        (self._floor,) = texels.planes("floor", 1)
+        (self._floor,) = texels.planes("floor", 1, 0)
         fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
         if fog:
             now, self._clarity = fog.seen_over(texels, frame)
             veil(now, _ONCE_SEEN, self._clarity)
             self._soften(self._clarity[None], most_blurs=1)
         else:
-            now = self._clarity = texels.planes("seen", 1)[0]
-            now.fill(1)
-        self._light = light_over(texels, frame, blockers) if is_dark else texels.planes("light", 3)
+            now = self._clarity = texels.planes("seen", 1, 1)[0]
+        self._light = (
+            light_over(texels, frame, blockers) if is_dark else texels.planes("light", 3, 0)
+        )
         if is_dark:
             self._soften_light(now)
 

@@ -21,13 +21,11 @@ class Scratch:
         self._memory: dict[str, Array] = {}
 
     def floats(self, use: str, *shape: int) -> Array:
-        """Blank ones, which last until the same use is asked for again."""
+        """They hold anything, and last until the same use is asked for again."""
         size = math.prod(shape)
         if len(memory := self._memory.get(use, ())) < size:
             memory = self._memory[use] = np.empty(size + size // 4, np.float32)
-        floats = np.reshape(memory[:size], shape)
-        floats.fill(0)
-        return floats
+        return np.reshape(memory[:size], shape)
 
 
 class Texels:
@@ -51,5 +49,9 @@ class Texels:
         """Points of the world, in texels from the lower left corner."""
         return (points - self.origin) * (1 / self.size)
 
-    def planes(self, use: str, count: int) -> Array:
-        return self.scratch.floats(use, count, *self.shape)
+    def planes(self, use: str, count: int, value: float | None = None) -> Array:
+        """Some scratch arrays of this shape, filled with a value if one is given."""
+        planes = self.scratch.floats(use, count, *self.shape)
+        if value is not None:
+            planes.fill(value)
+        return planes
