@@ -14,7 +14,7 @@ from footfall.game.tools.viewer.drawing.blockers import Blockers
 from footfall.game.tools.viewer.drawing.fog import FogView
 from footfall.game.tools.viewer.drawing.lights import light_over
 from footfall.game.tools.viewer.drawing.painter import QUADS, Painter, blending
-from footfall.game.tools.viewer.drawing.texels import Scratch, Texels
+from footfall.game.tools.viewer.drawing.texels import KeptArrays, Texels
 from footfall.game.tools.viewer.drawing.textures import upload
 from footfall.systems.looks.shade import filters, packing
 from footfall.systems.looks.shade.fog import veil
@@ -53,7 +53,7 @@ class Shade:
     ) -> None:
         self._painter, self._is_game = painter, is_game
         self._ambient = frame[AMBIENT][0] if is_dark else 1.0
-        self._texels = texels = Texels(painter.camera, painter.resource(Scratch))
+        self._texels = texels = Texels(painter.camera, painter.resource(KeptArrays))
         (self._floor,) = texels.planes("floor", 1, 0)
         fill_outlines(texels.of(blockers.a), texels.of(blockers.b), self._floor)
         if fog:

@@ -14,7 +14,7 @@ _MOST_TEXELS = 100_000
 _MARGIN, _MOST_MARGIN = 1.0, 16  # m, and texels: a wall is lit from floor that is out of view
 
 
-class Scratch:
+class KeptArrays:
     """Arrays that one picture after another is worked out in, since fresh memory is slow."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Scratch:
 class Texels:
     """They keep their places in the world as the camera moves, so that nothing shimmers."""
 
-    def __init__(self, camera: Camera, scratch: Scratch) -> None:
+    def __init__(self, camera: Camera, scratch: KeptArrays) -> None:
         pixels = min(max(_DETAIL * camera.zoom, _FINEST), _COARSEST)
         pixels = max(pixels, math.sqrt(camera.width * camera.height / _MOST_TEXELS))
         self.size, self.scratch = pixels / camera.zoom, scratch  # m
