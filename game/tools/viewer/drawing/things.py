@@ -47,10 +47,9 @@ class ThingLayers:
         self._carried, self._carriers = carried.compress(is_shown), carriers[is_shown]
         self.lying = self._upright(self._lying, 1.0) if len(self._lying) else NO_SPRITES
         self.carried = self._in_hand() if len(self._carried) else NO_SPRITES
-        has_pictures = self._shots["image"].any()
-        self.flying, self._streaks = (
-            self._in_flight() if has_pictures else (NO_SPRITES, self._shots)
-        )
+        self.flying, self._streaks = NO_SPRITES, np.asarray(self._shots)
+        if self._shots["image"].any():
+            self.flying, self._streaks = self._in_flight()
 
     def labels(self) -> Iterator[EntityLabels]:
         """A carried thing's goes under its carrier, whose own is above."""
