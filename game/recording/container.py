@@ -79,6 +79,7 @@ class Notes(msgspec.Struct, omit_defaults=True):
     phrases: dict[int, str] = {}  # the strings that they refer to
     images: dict[str, bytes] = {}  # PNGs, by the path that a string gives
     sounds: dict[str, bytes] = {}  # files as they were, by path
+    held_at: dict[str, list[int]] = {}  # for other files, the first ticks of the chunks with them
 
 
 class Block(NamedTuple):

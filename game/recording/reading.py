@@ -26,7 +26,7 @@ from footfall.game.recording.assets import Assets
 from footfall.game.recording.changes import ChangeLog, ChangeReader
 from footfall.game.recording.chunks import DecodedChunk
 from footfall.game.recording.clock import with_world_time
-from footfall.game.recording.container import DEGREE, METRE, Block, Column, Scan
+from footfall.game.recording.container import DEGREE, METRE, Block, Column, Notes, Scan
 from footfall.game.recording.edits import EditReader
 from footfall.game.recording.frames import Frame, Positions
 from footfall.game.recording.header import Header
@@ -152,7 +152,7 @@ class FrameReader(Recording):
         notes, table = chunk.notes, chunk.table
         rows = table[:, slice(*np.searchsorted(table[Column.TICK], (tick, tick + 1)))]
         agents, crates = rows[:, rows[Column.ID] > 0], rows[:, rows[Column.ID] < 0][:, ::-1]
-        self.assets.embedded |= notes.images | notes.sounds
+        self.assets.take_from(notes, self._notes_at)
         frame = Frame(
             tick=tick,
             time=tick / self.tick_rate,
@@ -215,8 +215,11 @@ class FrameReader(Recording):
 
     def _log_of(self, part: FramePart[Any], index: int) -> ChangeLog | None:
         chunk = self._load(self._blocks[index])
-        self.assets.embedded |= chunk.notes.images
+        self.assets.take_from(chunk.notes, self._notes_at)
         return chunk.logs.get(part)
+
+    def _notes_at(self, tick: int) -> Notes:
+        return self._load(self._blocks[self._index_at(tick)]).notes
 
     def _index_at(self, tick: int) -> int:
         """The number of the last chunk that begins by this tick, or else of the first."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from PIL import Image
 from shapely import box
 
 from footfall.components import Look, Velocity
@@ -18,6 +19,7 @@ from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
 from footfall.game.simulation import world_of
 from footfall.game.state.pickling import pickled, unpickle_into
+from tests.game.test_damaged_recordings import without_chunk
 from tests.game.things.test_recorded_things import recorded
 
 ORC = Sheet("orc.png", frame=(32, 32), fps=8, idle=[0], walk=[1, 2, 3], attack=[4, 5])
@@ -183,6 +185,27 @@ def test_a_recording_with_a_wrong_fixture_is_refused(tmp_path, monkeypatch, name
     sim.add_wall(box(1, 1, 2, 2)).add(Look("red"))
     with pytest.raises(FootfallError, match="a door or a wall is wrong"):
         Recording(recorded(sim, tmp_path / "a.rec", 1)).tracks()
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_recording_holds_few_copies_of_a_file_and_survives_losing_one(
+    tmp_path, monkeypatch, lost
+):
+    monkeypatch.setattr("footfall.game.recording.writing.CHUNK_TICKS", 2)
+    noise = np.random.default_rng(0).integers(0, 256, (200, 200, 4), np.uint8)
+    Image.fromarray(noise).save(tmp_path / "orc.png")
+    (tmp_path / "step.wav").write_bytes(sound := noise.tobytes()[::-1])
+    sim = Simulation(Level(5, 5))
+    sim.spawn((1, 1), Look(image=ORC))
+    sim.add_system(lambda sim, dt: sim.draw.sound("step.wav"))
+    file = recorded(sim, tmp_path / "a.rec", 40)
+    assert file.stat().st_size < 2.2 * (noise.nbytes + len(sound))
+    file.write_bytes(without_chunk(file.read_bytes(), lost))
+    with pytest.warns(UserWarning, match="are lost"):
+        reader = FrameReader(file, salvage=True)
+    reader.frame_at(35)
+    assert np.array_equal(reader.assets.image("orc.png"), noise)
+    assert reader.assets.sound("step.wav") == sound
 
 
 def test_an_animation_starts_again_only_when_it_changes():
