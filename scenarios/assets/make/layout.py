@@ -58,9 +58,9 @@ PLAN = """
 # Objects, by class: a name, a column and a row of the plan, and properties. A door is two wide.
 OBJECTS: dict[str, list[tuple[str, float, float, dict[str, str | bool]]]] = {
     "door": [
-        ("gate", 19, 26, {"locked": True}),
-        ("crypt door", 33, 8, {"locked": True}),
-        ("portcullis", 19, 11, {"locked": True}),
+        ("gate", 19, 26, {"locked": True, "sheet": "portcullis"}),
+        ("crypt door", 33, 8, {"locked": True, "sheet": "door"}),
+        ("portcullis", 19, 11, {"locked": True, "sheet": "portcullis"}),
     ],
     "villager": [
         ("Elder Maud", 16, 34, {"sheet": "elder", "day": "porch, well, fireside"}),
@@ -72,17 +72,21 @@ OBJECTS: dict[str, list[tuple[str, float, float, dict[str, str | bool]]]] = {
     "monster": [
         ("", 14, 13, {"sheet": "skeleton", "beat": "hall 1, hall 2, hall 3, hall 4"}),
         ("", 36.5, 10, {"sheet": "skeleton", "beat": "crypt 1, crypt 2, crypt 3, crypt 4"}),
-        ("", 3, 6, {"sheet": "bat"}),
-        ("", 7, 5, {"sheet": "bat"}),
-        ("", 16, 5, {"sheet": "bat"}),
+        ("", 3, 6, {"sheet": "bat", "beat": "roost 1, roost 2"}),
+        ("", 7, 5, {"sheet": "bat", "beat": "roost 3, roost 4"}),
+        ("", 16, 5, {"sheet": "bat", "beat": "vault 1, vault 2"}),
     ],
     "hen": [("", 12, 35, {}), ("", 14, 37, {}), ("", 11, 33, {})],
     "crate": [("", 5, 11, {}), ("", 25, 5, {}), ("", 28, 6, {})],
     "heart": [("", 8, 3, {}), ("", 37, 16, {}), ("", 31, 6, {})],
 }
+AREAS = {  # a class, and the first column and row, the width and the height
+    "stairs": ("terrain", 19, 20, 2, 6),
+    "yard": ("marker", 12, 35, 5, 3),
+}
 MARKERS = {
     "start": (19.5, 38),
-    "stairs": (19.5, 26),
+    "mouth": (19.5, 26),
     "depths": (19.5, 19),
     "chest": (5.5, 3),
     "ember": (19.5, 4),
@@ -95,7 +99,7 @@ MARKERS = {
     "square": (22, 34),
     "cabbages": (5, 35),
     "carrots": (8, 38),
-    "yard": (12, 36),
+    "keyhole": (33.5, 9),
     "bridge": (29.5, 35.5),
     "cherry tree": (22, 41),
     "shore": (26, 37.7),
@@ -104,6 +108,12 @@ MARKERS = {
     "hall 2": (24.5, 13),
     "hall 3": (24.5, 16),
     "hall 4": (14.5, 16),
+    "roost 1": (2.5, 4.5),
+    "roost 2": (3, 8.5),
+    "roost 3": (6, 5.5),
+    "roost 4": (9, 8),
+    "vault 1": (15.5, 5),
+    "vault 2": (22.5, 6),
     "crypt 1": (36.5, 10),
     "crypt 2": (36.5, 16.5),
     "crypt 3": (33.5, 16.5),

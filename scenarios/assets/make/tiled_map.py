@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ElementTree, indent
 import numpy as np
 
 from footfall.scenarios.assets.make import props, terrain
-from footfall.scenarios.assets.make.layout import MARKERS, OBJECTS, PLAN
+from footfall.scenarios.assets.make.layout import AREAS, MARKERS, OBJECTS, PLAN
 from footfall.scenarios.assets.make.pixels import TILE, Mask, Pixels, centred, drawn
 from footfall.scenarios.assets.make.tilesets import Box, DrawnTileset, add_properties, child
 
@@ -29,6 +29,10 @@ def around(cells: Mask, column: int, row: int) -> Mask:
 @cache
 def cells_of(letters: str) -> Mask:
     return np.isin(CELLS, list(letters))
+
+
+def area(*cells: float) -> dict[str, float]:
+    return dict(zip(("x", "y", "width", "height"), (it * TILE for it in cells), strict=True))
 
 
 FACES = cells_of(ROCK) & np.roll(cells_of(FLOOR), -1, axis=0)  # rock that is seen from the front
@@ -164,10 +168,11 @@ class MapMaker:
         for kind, objects in OBJECTS.items():
             for name, column, row, properties in objects:
                 if kind == "door":
-                    box = {"x": column * TILE, "y": row * TILE, "width": 2 * TILE, "height": TILE}
-                    self.add("Story", properties, name=name, type=kind, **box)
+                    self.add("Story", properties, name=name, type=kind, **area(column, row, 2, 1))
                 else:
                     self.add_point("Story", kind, name, column, row, properties)
+        for name, (kind, *cells) in AREAS.items():
+            self.add("Story", {}, name=name, type=kind, **area(*cells))
         for name, (column, row) in MARKERS.items():
             self.add_point("Story", "marker", name, column, row, {})
 

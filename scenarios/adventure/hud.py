@@ -1,0 +1,54 @@
+"""What is drawn over the world: hearts, the bag, the goal, and what everyone is up to."""
+
+from footfall.components import Look
+from footfall.game import Simulation
+from footfall.scenarios.adventure import art
+from footfall.scenarios.adventure.hero import STRIDE, is_lantern_lit, villager_in_reach
+from footfall.scenarios.adventure.quest import MOST_HEARTS, REACH, Monster, Quest, Villager
+from footfall.scenarios.adventure.villagers import ELDER, WARDEN
+
+GOALS = {  # what to do, and who has something to say about it
+    "errand": ("Talk to Elder Maud", ELDER),
+    "lantern": ("Ask Warden Bram for a lantern", WARDEN),
+    "key": ("Take the stairs, and find the key in the west", None),
+    "door": ("Unlock the door in the east", None),
+    "ember": ("Find the Ember", None),
+    "home": ("Run! Bring the Ember to Elder Maud", ELDER),
+}
+GOLD, RED = "#ffd45e", "#ff7a5c"
+ICON, MARGIN = 48, 34  # px: an icon's side, and from the corner to the middle of the first
+
+
+def draw_hud(sim: Simulation, dt: float) -> None:
+    quest = sim.resource(Quest)
+    draw_icons(sim, 0, ["heart"] * quest.hearts + ["empty_heart"] * (MOST_HEARTS - quest.hearts))
+    covered = {} if is_lantern_lit(quest.hero) else {"lantern": "dark_lantern"}
+    draw_icons(sim, 1, [covered.get(item, item) for item in quest.bag])
+    is_blinking = sim.time < quest.safe_until and sim.time % 0.2 < 0.07 and quest.hearts > 0
+    quest.hero.component(Look).visible = not is_blinking
+    if quest.hearts and not quest.won:
+        sim.draw.caption(GOALS[quest.goal][0], color=GOLD)
+        draw_hints(sim, quest)
+
+
+def draw_icons(sim: Simulation, row: int, names: list[str]) -> None:
+    for column, name in enumerate(names):
+        spot = MARGIN + column * (ICON - 4), MARGIN + row * ICON
+        sim.draw.image(spot, art.picture(name), size=ICON, screen=True)
+
+
+def draw_hints(sim: Simulation, quest: Quest) -> None:
+    near = villager_in_reach(sim)
+    for villager in () if quest.talking_to else sim.group(Villager):
+        if villager == near:
+            sim.draw.text(villager, f"E  {villager.name}")
+        elif villager.name == GOALS[quest.goal][1]:
+            sim.draw.text(villager, "!", color=GOLD, size=28)
+    for monster in sim.group(Monster):
+        if mood := monster.component(Monster).mood:
+            sim.draw.text(monster, mood, color=RED if mood == "!" else GOLD, size=28)
+    if quest.goal == "key" and quest.hero.at("keyhole", within=REACH):
+        sim.draw.text(quest.hero, "Locked")
+    made, earshot = quest.last_noise
+    if (spread := (sim.time - made) / STRIDE) < 1:
+        sim.draw.circle(quest.hero, earshot * spread, color=(1.0, 1.0, 1.0, 0.3 * (1 - spread)))

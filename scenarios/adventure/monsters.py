@@ -1,0 +1,57 @@
+"""Monsters, who hunt by sight and by sound, and who give up."""
+
+from typing import NamedTuple
+
+from footfall.components import Look
+from footfall.game import Agent, Simulation
+from footfall.scenarios.adventure import art
+from footfall.scenarios.adventure.hero import hurt
+from footfall.scenarios.adventure.quest import Monster, Quest
+
+
+class Species(NamedTuple):
+    sight: float  # m, of a hero who is in the light
+    dark_sight: float  # m, of one who is not
+    fov: float  # degrees
+    hearing: float  # times as far as a noise carries
+    pace: float  # m/s in a chase, which is faster than the hero walks and slower than he runs
+    glow: str
+
+
+SPECIES = {
+    "skeleton": Species(sight=8, dark_sight=1.6, fov=120, hearing=0.8, pace=3.1, glow="#9fd8ff"),
+    "bat": Species(sight=3, dark_sight=1.0, fov=360, hearing=1.6, pace=3.4, glow="#e0a8ff"),
+}
+PROWL, SEARCH = 1.1, 1.9  # m/s
+WARNING, REST, PATIENCE = 0.5, 1.5, 5.0  # s: before a chase, after a blow, and of a search
+
+
+async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
+    monster, hero = me.component(Monster), sim.resource(Quest).hero
+    alarm = me.sees(hero) | me.hears()
+    await me.wait(sim.rng.uniform(0, 3))
+    while True:
+        monster.mood, me.speed = "", PROWL
+        await me.patrol(beat, pause=1).until(alarm)
+        while alarm:
+            trail = me.last_heard
+            if me.can_see(hero):
+                await hunt(me, sim, hero)
+                trail = me.last_seen(hero)
+            if trail:
+                monster.mood, me.speed = "?", SEARCH
+                await me.search(trail.position, radius=2).until(me.sees(hero), timeout=PATIENCE)
+
+
+async def hunt(me: Agent, sim: Simulation, hero: Agent) -> None:
+    monster, look = me.component(Monster), me.component(Look)
+    monster.mood, me.speed = "!", SPECIES[monster.species].pace
+    sim.draw.sound(art.sound("growl"), at=me)
+    await me.wait(WARNING)
+    await me.chase(hero).until(me.loses(hero, after=1), timeout=2 * PATIENCE)
+    if me.touches(hero):
+        hurt(sim, by=me)
+        look.animation = "attack"
+        await me.wait(0.5)
+        look.animation = None
+        await me.wait(REST)

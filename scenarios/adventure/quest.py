@@ -1,0 +1,37 @@
+"""The game's state. It is all in components and a resource, so it can be saved at any moment."""
+
+from dataclasses import dataclass, field
+
+from footfall.components import Columns
+from footfall.game import Agent
+
+MOST_HEARTS = 4
+REACH = 1.3  # m, within which the hero can talk to someone or use something
+
+
+@dataclass
+class Quest:
+    hero: Agent
+    goal: str = "errand"  # one of `hud.GOALS`
+    bag: list[str] = field(default_factory=list)  # by the names of their pictures
+    hearts: int = MOST_HEARTS
+    safe_until: float = 0.0  # s
+    last_noise: tuple[float, float] = (-1.0, 0.0)  # when the hero made it, and how far it carried
+    talking_to: Agent | None = None
+    crates: list[object] = field(default_factory=list)
+    won: bool = False
+
+
+@dataclass
+class Villager:
+    day: list[str]  # the markers at which it spends its hours
+
+
+@dataclass
+class Monster:
+    species: str
+    mood: str = ""  # "?" as it searches, and "!" as it gives chase
+
+
+class Heart(Columns):
+    """Marks a thing that heals."""
