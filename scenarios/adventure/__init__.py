@@ -21,6 +21,7 @@ from footfall.scenarios.adventure.story import dim_the_light, story
 from footfall.scenarios.adventure.villagers import live, peck
 from footfall.scenarios.adventure.walkthrough import walkthrough
 
+MONSTERS = 1  # their layer, so that none can pin the hero in a corner
 CRATE = 0.9  # m, so that it fills a doorway
 
 
@@ -54,7 +55,7 @@ def populate(sim: Simulation) -> None:
         eyes = Vision(species.sight, species.fov, dark_range=species.dark_sight, only="heroes")
         senses = eyes, Hearing(species.hearing), Access(terrain={"stairs": inf})
         looks = art.figure(name), Light(1.4, color=species.glow)
-        monster = sim.spawn(point, Monster(name), *senses, *looks, turn_rate=540)
+        monster = sim.spawn(point, Monster(name), *senses, *looks, turn_rate=540, layer=MONSTERS)
         monster.start(haunt, sim, properties["beat"].split(", "))
 
 

@@ -1,9 +1,10 @@
 """How everything looks and sounds. The files are found from this folder."""
 
-from footfall.components import Look, Sheet
+from footfall.components import Look
+from footfall.game import Sheet
 
 TILE, FIGURE = 16, 40  # px: a metre, and a side of a figure's frame
-FIRELIGHT = "#ffd9a0"
+FIRELIGHT = "#ffc98a"
 ROWS = {"down": 0, "left": 8, "right": 16, "up": 24}  # the first frame of each direction
 
 

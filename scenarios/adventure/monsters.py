@@ -48,8 +48,9 @@ async def hunt(me: Agent, sim: Simulation, hero: Agent) -> None:
     monster.mood, me.speed = "!", SPECIES[monster.species].pace
     sim.draw.sound(art.sound("growl"), at=me)
     await me.wait(WARNING)
-    await me.chase(hero).until(me.loses(hero, after=1), timeout=2 * PATIENCE)
-    if me.touches(hero):
+    is_close = me.at(hero, within=0.1)
+    await me.chase(hero).until(is_close | me.loses(hero, after=1), timeout=2 * PATIENCE)
+    if is_close:
         hurt(sim, by=me)
         look.animation = "attack"
         await me.wait(0.5)

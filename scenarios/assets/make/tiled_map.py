@@ -18,7 +18,7 @@ PHASES = range(terrain.PHASES)
 WHOLE = (0, 0, TILE, TILE)
 ROCK, FLOOR, WATER, PATH = "#tb", "_=xIomS", "~|H@", ":;WFHB"
 LAYERS = ["Ground", "Meadows", "Paths", "Cobbles", "Water", "Structures", "Details"]
-LIGHTS = {"t": (4.0, 0.8), "L": (4.5, 0), "F": (5.5, 0)} | dict.fromkeys("123", (3.5, 0.3))
+LIGHTS = {"t": (3.2, 0.4), "L": (3.6, -0.5), "F": (4.5, 0)} | dict.fromkeys("123", (3.0, -0.4))
 """For each letter that shines: its range, and how far south of the cell's middle it is, in m."""
 
 
