@@ -4,7 +4,7 @@ from footfall.components import Look
 from footfall.game import Sheet
 
 TILE, FIGURE = 16, 40  # px: a metre, and a side of a figure's frame
-FIRELIGHT = "#ffc98a"
+FIRELIGHT = "#ffd49c"
 ROWS = {"down": 0, "left": 8, "right": 16, "up": 24}  # the first frame of each direction
 
 

@@ -13,7 +13,7 @@ KEYS = {"direction": "Walk", "shift": "Run, noisily", "e": "Talk, or use", "f": 
 WALK, RUN = 2.8, 4.8  # m/s
 LANTERN = 6.5  # m that it lights
 STRIDE = 0.3  # s between noises
-EARSHOT = {"step": 5.0, "shove": 6.0}  # m that each noise carries
+EARSHOT = {"step": 5.0, "shove": 4.5}  # m that each noise carries
 RECOVERY, KNOCKBACK = 2.0, 5.0  # s in which no second blow counts; m/s
 
 

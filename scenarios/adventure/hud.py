@@ -16,7 +16,7 @@ GOALS = {  # what to do, and who has something to say about it
     "home": ("Run! Bring the Ember to Elder Maud", ELDER),
 }
 GOLD, RED = "#ffd45e", "#ff7a5c"
-ICON, MARGIN = 48, 34  # px: an icon's side, and from the corner to the middle of the first
+ICON, MARGIN = 48, 8  # px
 
 
 def draw_hud(sim: Simulation, dt: float) -> None:

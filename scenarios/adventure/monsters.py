@@ -20,10 +20,10 @@ class Species(NamedTuple):
 
 SPECIES = {
     "skeleton": Species(sight=8, dark_sight=1.6, fov=120, hearing=0.8, pace=3.1, glow="#9fd8ff"),
-    "bat": Species(sight=3, dark_sight=1.0, fov=360, hearing=1.6, pace=3.4, glow="#e0a8ff"),
+    "bat": Species(sight=3, dark_sight=1.0, fov=360, hearing=1.4, pace=3.4, glow="#e0a8ff"),
 }
 PROWL, SEARCH = 1.1, 1.9  # m/s
-WARNING, REST, PATIENCE = 0.5, 1.5, 5.0  # s: before a chase, after a blow, and of a search
+WARNING, REST, PATIENCE = 0.5, 1.5, 5.0  # s: before it sets off, after a blow, and of a search
 
 
 async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
@@ -40,6 +40,7 @@ async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
                 trail = me.last_seen(hero)
             if trail:
                 monster.mood, me.speed = "?", SEARCH
+                await me.wait(WARNING)
                 await me.search(trail.position, radius=2).until(me.sees(hero), timeout=PATIENCE)
 
 

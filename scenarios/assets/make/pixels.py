@@ -16,6 +16,7 @@ TILE = 16  # px
 CLEAR, SHADOW, FAINT_SHADOW, OUTLINE = ".", "%", "'", "K"
 RAMPS = {  # each from dark to light
     "012345W": "#120f1c #2a2740 #434563 #646a8a #8f97b0 #c3c9d6 #f8f3e6",  # stone
+    "6789": "#4a3d52 #7d6f7c #8a7c86 #a89a9c",  # flagstones
     "abcde": "#24504a #377449 #549a4c #74b653 #a9d56a",  # leaves
     "fghi": "#8c5c46 #bb8753 #d8ac6e #edd09a",  # earth
     "jklm": "#472a33 #72423a #a0653f #cd9255",  # wood

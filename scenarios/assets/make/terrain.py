@@ -204,14 +204,14 @@ def wall_top(around: Mask) -> Pixels:
 
 
 def flagstones(seed: int) -> Pixels:
-    tile, chance = blank(colour="2"), Random(seed)
+    tile, chance = blank(colour="6"), Random(seed)
     slabs = [[(0, 0, 16, 16)], [(0, 0, 16, 8), (0, 8, 8, 8), (8, 8, 8, 8)]]
     slabs += [[(0, 0, 8, 16), (8, 0, 8, 8), (8, 8, 8, 8)]]
     for x, y, width, height in slabs[seed % 3]:
-        tile[y : y + height - 1, x : x + width - 1] = "3"
-        tile[y, x + 1 : x + 4] = "4"
-        tile[y + height - 2, x + width - 2] = tile[y, x] = "2"
-    return scatter(tile, chance.sample(["2.. .22 ...", "4", "2", "b. ab", "2"], seed % 3), chance)
+        tile[y : y + height - 1, x : x + width - 1] = chance.choice("778")
+        tile[y, x + 1 : x + 4] = "9"
+        tile[y + height - 2, x + width - 2] = tile[y, x] = "6"
+    return scatter(tile, chance.sample(["6.. .66", "9", "6", "b. ab", "6"], seed % 3), chance)
 
 
 def carpet(around: Mask) -> Pixels:
