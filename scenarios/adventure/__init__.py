@@ -1,62 +1,51 @@
 """A small role-playing game: fetch the village's Ember back from the crypt, unseen and unheard.
 
-With `play`, you are the hero. Without it, `walkthrough.py` presses the keys. The map is
-`assets/adventure.tmx`, which opens in Tiled, and all that it holds is put in place here.
+With `play`, you are the hero. Without it, `walkthrough.py` presses the keys. This file sets the
+game up from `assets/adventure.tmx`, which opens in Tiled. Read `story.py` next.
 """
 
 from functools import partial
 from math import inf
 from typing import Any
 
-from shapely import box
+from shapely import Point
 
 from footfall.components import Access, Hearing, Light, Look, Team, Vision
 from footfall.game import Level, Simulation, scenario
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import KEYS, RUN, gather_hearts, steer
 from footfall.scenarios.adventure.hud import draw_hud
-from footfall.scenarios.adventure.monsters import SPECIES, haunt
-from footfall.scenarios.adventure.quest import Heart, Monster, Quest, Villager
+from footfall.scenarios.adventure.monsters import summon
+from footfall.scenarios.adventure.quest import Heart, Monster, Quest, Villager, objects
 from footfall.scenarios.adventure.story import dim_the_light, story
 from footfall.scenarios.adventure.villagers import live, peck
 from footfall.scenarios.adventure.walkthrough import walkthrough
 
-MONSTERS = 1  # their layer, so that none can pin the hero in a corner
+VIEW = 15  # m from the top of the picture to its bottom
 CRATE = 0.9  # m, so that it fills a doorway
 
 
-def objects(level: Level, kind: str) -> list[tuple[str, tuple[float, ...], dict[str, Any]]]:
-    """The name, the point and the properties of each of the map's objects of one class."""
-    found = (it for it in level.objects if it.kind == kind)
-    return [(it.name, it.shape.centroid.coords[0], it.properties) for it in found]
-
-
 def furnish(sim: Simulation, quest: Quest) -> None:
-    for _, point, properties in objects(sim.level, "light"):
-        sim.place(point, Light(properties["range"], color=art.FIRELIGHT), Look(visible=False))
-    for _, point, _ in objects(sim.level, "heart"):
-        sim.place(point, Heart(), Look(image=art.picture("heart"), size=1), Light(1, color="pink"))
-    for _, (x, y), _ in objects(sim.level, "crate"):
-        crate = sim.add_obstacle(box(x - CRATE / 2, y - CRATE / 2, x + CRATE / 2, y + CRATE / 2))
-        crate.add(Look(image=art.picture("crate"), size=1))
+    for lamp in objects(sim, "light"):
+        light = Light(lamp.properties["range"], color=art.FIRELIGHT)
+        sim.place(lamp.point, light, Look(visible=False))
+    for heart in objects(sim, "heart"):
+        sim.place(heart.point, Heart(), art.still("heart"), Light(1, color="pink"))
+    for spot in objects(sim, "crate"):
+        crate = sim.add_obstacle(Point(spot.point).buffer(CRATE / 2, cap_style="square"))
+        crate.add(art.still("crate"))
         quest.crates.append(crate)
-    for name, _, properties in objects(sim.level, "door"):
-        sim.door(name).add(art.door(properties["sheet"]))
+    for door in objects(sim, "door"):
+        sim.door(door.name).add(art.door(door.properties["sheet"]))
 
 
 def populate(sim: Simulation) -> None:
-    for name, point, properties in objects(sim.level, "villager"):
+    for name, point, properties in objects(sim, "villager"):
         parts = Villager(properties["day"].split(", ")), art.figure(properties["sheet"])
         sim.spawn(point, *parts, speed=1.1, facing=-90, mass=2, name=name).start(live, sim)
-    for _, point, _ in objects(sim.level, "hen"):
-        sim.spawn(point, art.hen(), radius=0.2, speed=0.8).start(peck, sim)
-    for _, point, properties in objects(sim.level, "monster"):
-        species = SPECIES[name := properties["sheet"]]
-        eyes = Vision(species.sight, species.fov, dark_range=species.dark_sight, only="heroes")
-        senses = eyes, Hearing(species.hearing), Access(terrain={"stairs": inf})
-        looks = art.figure(name), Light(1.4, color=species.glow)
-        monster = sim.spawn(point, Monster(name), *senses, *looks, turn_rate=540, layer=MONSTERS)
-        monster.start(haunt, sim, properties["beat"].split(", "))
+    for hen in objects(sim, "hen"):
+        sim.spawn(hen.point, art.hen(), radius=0.2).start(peck, sim)
+    summon(sim, "monster")
 
 
 @scenario(
@@ -75,13 +64,14 @@ def adventure(sim: Simulation, play: bool = False) -> None:
     sim.start(story)
 
     sim.camera.follow(hero)
-    sim.camera.height, sim.camera.bounds = 15, sim.level.bounds
+    sim.camera.height, sim.camera.bounds = VIEW, sim.level.bounds
     for key, does in KEYS.items():
         sim.input.describe(key, does)
     sim.add_system(steer, before="navigation")
     for system in (gather_hearts, dim_the_light, draw_hud):
         sim.add_system(system)
-    sim.metrics |= {it: partial(getattr, quest, it) for it in ("won", "goal", "hearts")}
+    sim.metrics |= {it: partial(getattr, quest, it) for it in ("won", "hearts")}
+    sim.metrics["monsters"] = lambda: len(sim.group(Monster))
     if play:
         return
 
@@ -92,7 +82,7 @@ def adventure(sim: Simulation, play: bool = False) -> None:
         lambda: "key" in quest.bag,
         lambda: sim.door("crypt door").is_open,
         lambda: "ember" in quest.bag,
-        hero.at("stairs"),
+        hero.at("mouth", within=1.5),
         lambda: quest.won,
     )
     sim.expect.always(lambda: quest.hearts > 0)

@@ -32,6 +32,10 @@ def figure(name: str) -> Look:
     return Look(image=sheet, size=FIGURE / TILE, turn="none")
 
 
+def still(name: str) -> Look:
+    return Look(image=picture(name), size=1)
+
+
 def hen() -> Look:
     sheet = Sheet(picture("hen"), frame=(TILE, TILE), fps=6, idle=[0, 0, 0, 1, 0, 1], walk=[2, 3])
     return Look(image=sheet, size=1, turn="flip")

@@ -21,6 +21,8 @@ def steer(sim: Simulation, dt: float) -> None:
     quest = sim.resource(Quest)
     if quest.talking_to:
         quest.hero.stop()
+        if sim.input.pressed("e") and sim.input.question:
+            sim.input.choose(0)
         return
     way, is_running = np.array(sim.input.direction), sim.input.held("shift")
     quest.hero.drive(way * (RUN if is_running else WALK))

@@ -1,12 +1,13 @@
 """Monsters, who hunt by sight and by sound, and who give up."""
 
+from math import inf
 from typing import NamedTuple
 
-from footfall.components import Look
+from footfall.components import Access, Hearing, Light, Look, Vision
 from footfall.game import Agent, Simulation
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import hurt
-from footfall.scenarios.adventure.quest import Monster, Quest
+from footfall.scenarios.adventure.quest import Monster, Quest, objects
 
 
 class Species(NamedTuple):
@@ -26,13 +27,30 @@ PROWL, SEARCH = 1.1, 1.9  # m/s
 WARNING, REST, PATIENCE = 0.5, 1.5, 5.0  # s: before it sets off, after a blow, and of a search
 
 
+def summon(sim: Simulation, kind: str) -> None:
+    """Spawn a monster at each of the map's objects of this class."""
+    for _, point, properties in objects(sim, kind):
+        species = SPECIES[name := properties["sheet"]]
+        monster = sim.spawn(
+            point,
+            Monster(name),
+            Vision(species.sight, species.fov, dark_range=species.dark_sight, only="heroes"),
+            Hearing(species.hearing),
+            Access(terrain={"stairs": inf}),  # so the stairs are safe
+            Light(1.4, color=species.glow),  # so the player sees it coming
+            art.figure(name),
+            turn_rate=540,
+            layer=1,  # so it cannot pin the hero in a corner
+        )
+        monster.start(haunt, sim, properties["beat"].split(", "))
+
+
 async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
     monster, hero = me.component(Monster), sim.resource(Quest).hero
     alarm = me.sees(hero) | me.hears()
-    await me.wait(sim.rng.uniform(0, 3))
     while True:
         monster.mood, me.speed = "", PROWL
-        await me.patrol(beat, pause=1).until(alarm)
+        await me.patrol(beat, pause=sim.rng.uniform(0.5, 2)).until(alarm)
         while alarm:
             trail = me.last_heard
             if me.can_see(hero):

@@ -1,9 +1,10 @@
 """The game's state. It is all in components and a resource, so it can be saved at any moment."""
 
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from footfall.components import Columns
-from footfall.game import Agent
+from footfall.game import Agent, Simulation
 
 MOST_HEARTS = 4
 REACH = 1.3  # m, within which the hero can talk to someone or use something
@@ -35,3 +36,15 @@ class Monster:
 
 class Heart(Columns):
     """Marks a thing that heals."""
+
+
+class Placed(NamedTuple):
+    name: str
+    point: tuple[float, ...]
+    properties: dict[str, Any]
+
+
+def objects(sim: Simulation, kind: str) -> list[Placed]:
+    """The map's objects of one class."""
+    found = (it for it in sim.level.objects if it.kind == kind)
+    return [Placed(it.name, it.shape.centroid.coords[0], it.properties) for it in found]

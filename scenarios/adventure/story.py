@@ -6,6 +6,7 @@ from footfall.components import Light, Look
 from footfall.game import Simulation
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import receive
+from footfall.scenarios.adventure.monsters import summon
 from footfall.scenarios.adventure.quest import REACH, Quest
 
 DUSK, DARK = 0.65, 0.17  # the ambient light in the village, and in the crypt
@@ -34,7 +35,8 @@ async def story(sim: Simulation) -> None:
     ember.component(Look).visible = False
     receive(sim, "ember", goal="home")
     open_door(sim, "portcullis")
-    sim.noise(ember.position, 14)
+    summon(sim, "ambush")
+    sim.draw.sound(art.sound("growl"))
 
     await sim.wait_until(lambda: quest.won)
     sim.draw.banner("The Ember is home\nThe lamps will burn for another year", color="#ffd45e")

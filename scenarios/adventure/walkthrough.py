@@ -24,7 +24,7 @@ async def walkthrough(sim: Simulation) -> None:
         if sim.input.question:
             hold(sim, set())
             await sim.wait(READING)
-            sim.input.choose(0)
+            hold(sim, {"e"})
         else:
             hold(sim, keys_towards(sim, quest.hero, goal))
         await sim.wait(REACTION)

@@ -44,7 +44,9 @@ def test_another_reader_of_tiled_maps_finds_every_tile_in_a_tileset():
     assert {0} < used | {getattr(each, "gid", 0) for each in objects} <= known | {0}
 
 
-@pytest.mark.parametrize("seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 15))])
+@pytest.mark.parametrize(
+    "seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 15))]
+)
 def test_the_walkthrough_wins(seed):
     result = run_scenario("adventure", seed=seed)
     assert (result.passed, result.undecided, result.metrics["won"]) == (True, 0, True)

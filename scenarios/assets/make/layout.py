@@ -76,6 +76,10 @@ OBJECTS: dict[str, list[tuple[str, float, float, dict[str, str | bool]]]] = {
         ("", 7, 5, {"sheet": "bat", "beat": "roost 3, roost 4"}),
         ("", 16, 5, {"sheet": "bat", "beat": "vault 1, vault 2"}),
     ],
+    "ambush": [
+        ("", 14, 17, {"sheet": "skeleton", "beat": "hall 4, hall 3"}),
+        ("", 25, 17, {"sheet": "skeleton", "beat": "hall 3, hall 4"}),
+    ],
     "hen": [("", 12, 35, {}), ("", 14, 37, {}), ("", 11, 33, {})],
     "crate": [("", 5, 11, {}), ("", 25, 5, {}), ("", 28, 6, {})],
     "heart": [("", 8, 3, {}), ("", 37, 16, {}), ("", 31, 6, {})],
