@@ -5,13 +5,11 @@ game up from `assets/adventure.tmx`, which opens in Tiled. Read `story.py` next.
 """
 
 from functools import partial
-from math import inf
-from typing import Any
 
 from shapely import Point
 
-from footfall.components import Access, Hearing, Light, Look, Team, Vision
-from footfall.game import Level, Simulation, scenario
+from footfall.components import Light, Look, Team
+from footfall.game import Simulation, scenario
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import KEYS, RUN, gather_hearts, steer
 from footfall.scenarios.adventure.hud import draw_hud

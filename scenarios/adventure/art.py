@@ -4,7 +4,8 @@ from footfall.components import Look
 from footfall.game import Sheet
 
 TILE, FIGURE = 16, 40  # px: a metre, and a side of a figure's frame
-FIRELIGHT = "#ffd49c"
+PROMPT = 18  # px: the size of the text that says what E would do
+FIRELIGHT, GOLD, RED = "#ffd49c", "#ffd45e", "#e0654c"
 ROWS = {"down": 0, "left": 8, "right": 16, "up": 24}  # the first frame of each direction
 
 
@@ -50,4 +51,6 @@ def chest() -> Look:
 
 
 def ember() -> Look:
-    return Look(image=Sheet(picture("ember"), frame=(TILE, TILE), fps=5, idle=[0, 1]), size=1)
+    return Look(
+        image=Sheet(picture("burning_ember"), frame=(TILE, TILE), fps=5, idle=[0, 1]), size=1
+    )

@@ -83,6 +83,6 @@ def hurt(sim: Simulation, by: Agent) -> None:
     quest.hearts, quest.safe_until = quest.hearts - 1, sim.time + RECOVERY
     sim.draw.sound(art.sound("hit"))
     if quest.hearts == 0:
-        sim.draw.banner("The dark has you\nWalk softly, and hide your light", color="#e0654c")
+        sim.draw.banner("The dark has you\nWalk softly, and hide your light", color=art.RED)
         sim.draw.sound(art.sound("lose"))
         sim.stop()

@@ -15,7 +15,7 @@ GOALS = {  # what to do, and who has something to say about it
     "ember": ("Find the Ember", None),
     "home": ("Run! Bring the Ember to Elder Maud", ELDER),
 }
-GOLD, RED = "#ffd45e", "#ff7a5c"
+BUBBLE = 4.0  # m: the height of a speech bubble's picture
 ICON, MARGIN = 48, 8  # px
 
 
@@ -27,13 +27,13 @@ def draw_hud(sim: Simulation, dt: float) -> None:
     is_blinking = sim.time < quest.safe_until and sim.time % 0.2 < 0.07 and quest.hearts > 0
     quest.hero.component(Look).visible = not is_blinking
     if quest.hearts and not quest.won:
-        sim.draw.caption(GOALS[quest.goal][0], color=GOLD)
+        sim.draw.caption(GOALS[quest.goal][0], color=art.GOLD)
         draw_hints(sim, quest)
 
 
 def draw_icons(sim: Simulation, row: int, names: list[str]) -> None:
     for column, name in enumerate(names):
-        spot = MARGIN + column * (ICON - 4), MARGIN + row * ICON
+        spot = MARGIN + column * ICON, MARGIN + row * ICON
         sim.draw.image(spot, art.picture(name), size=ICON, screen=True)
 
 
@@ -41,14 +41,14 @@ def draw_hints(sim: Simulation, quest: Quest) -> None:
     near = villager_in_reach(sim)
     for villager in () if quest.talking_to else sim.group(Villager):
         if villager == near:
-            sim.draw.text(villager, f"E  {villager.name}")
+            sim.draw.text(villager, f"E  {villager.name}", size=art.PROMPT)
         elif villager.name == GOALS[quest.goal][1]:
-            sim.draw.text(villager, "!", color=GOLD, size=28)
+            sim.draw.image(villager, art.picture("news"), size=BUBBLE)
     for monster in sim.group(Monster):
         if mood := monster.component(Monster).mood:
-            sim.draw.text(monster, mood, color=RED if mood == "!" else GOLD, size=28)
+            sim.draw.image(monster, art.picture(mood), size=BUBBLE)
     if quest.goal == "key" and quest.hero.at("keyhole", within=REACH):
-        sim.draw.text(quest.hero, "Locked")
+        sim.draw.text(quest.hero, "Locked", size=art.PROMPT)
     made, earshot = quest.last_noise
     if (spread := (sim.time - made) / STRIDE) < 1:
         sim.draw.circle(quest.hero, earshot * spread, color=(1.0, 1.0, 1.0, 0.3 * (1 - spread)))

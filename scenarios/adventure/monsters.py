@@ -57,14 +57,14 @@ async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
                 await hunt(me, sim, hero)
                 trail = me.last_seen(hero)
             if trail:
-                monster.mood, me.speed = "?", SEARCH
+                monster.mood, me.speed = "doubt", SEARCH
                 await me.wait(WARNING)
                 await me.search(trail.position, radius=2).until(me.sees(hero), timeout=PATIENCE)
 
 
 async def hunt(me: Agent, sim: Simulation, hero: Agent) -> None:
     monster, look = me.component(Monster), me.component(Look)
-    monster.mood, me.speed = "!", SPECIES[monster.species].pace
+    monster.mood, me.speed = "alarm", SPECIES[monster.species].pace
     sim.draw.sound(art.sound("growl"), at=me)
     await me.wait(WARNING)
     is_close = me.at(hero, within=0.1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from footfall.components import Columns
 from footfall.game import Agent, Simulation
 
-MOST_HEARTS = 4
+MOST_HEARTS = 5
 REACH = 1.3  # m, within which the hero can talk to someone or use something
 
 
@@ -31,7 +31,7 @@ class Villager:
 @dataclass
 class Monster:
     species: str
-    mood: str = ""  # "?" as it searches, and "!" as it gives chase
+    mood: str = ""  # "doubt" as it searches, and "alarm" as it gives chase
 
 
 class Heart(Columns):

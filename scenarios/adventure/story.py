@@ -9,7 +9,7 @@ from footfall.scenarios.adventure.hero import receive
 from footfall.scenarios.adventure.monsters import summon
 from footfall.scenarios.adventure.quest import REACH, Quest
 
-DUSK, DARK = 0.65, 0.17  # the ambient light in the village, and in the crypt
+DUSK, DARK = 0.55, 0.17  # the ambient light in the village, and in the crypt
 ENOUGH_LIGHT = 0.5  # to work a lock by
 
 
@@ -39,7 +39,7 @@ async def story(sim: Simulation) -> None:
     sim.draw.sound(art.sound("growl"))
 
     await sim.wait_until(lambda: quest.won)
-    sim.draw.banner("The Ember is home\nThe lamps will burn for another year", color="#ffd45e")
+    sim.draw.banner("The Ember is home\nThe lamps will burn for another year", color=art.GOLD)
     sim.draw.sound(art.sound("win"))
     sim.stop()
 
@@ -52,7 +52,9 @@ async def use(sim: Simulation, marker: str, verb: str) -> None:
         is_lit = sim.light_at(hero.position) >= ENOUGH_LIGHT
         if is_lit and sim.input.pressed("e"):
             return
-        sim.draw.text(hero, f"E  {verb}" if is_lit else "Too dark. F uncovers the lantern")
+        sim.draw.text(
+            hero, f"E  {verb}" if is_lit else "Too dark. F uncovers the lantern", size=art.PROMPT
+        )
 
 
 def open_door(sim: Simulation, name: str) -> None:

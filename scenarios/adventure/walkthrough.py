@@ -32,12 +32,12 @@ async def walkthrough(sim: Simulation) -> None:
 
 def keys_towards(sim: Simulation, hero: Agent, goal: tuple[float, float]) -> set[str]:
     monsters = [it for it in sim.group(Monster) if dist(it.position, hero.position) < WARY]
-    is_hunted = any(it.component(Monster).mood == "!" for it in monsters)
+    is_hunted = any(it.component(Monster).mood == "alarm" for it in monsters)
     is_there = dist(hero.position, goal) < REACH - 0.2
 
     route = LineString(sim.pathfinder(0.35).find(hero.position, goal, partial=True).points)
     way = complex(*route.interpolate(0.8).coords[0]) - complex(*hero.position)
-    for monster in monsters:
+    for monster in () if is_hunted else monsters:
         away = complex(*hero.position) - complex(*monster.position)
         if abs(away) < TOO_NEAR and (away / way).real < 0:  # it is ahead, so veer off
             way *= 1 + (0.8j if (away / way).imag > 0 else -0.8j)

@@ -188,7 +188,7 @@ def test_it_goes_on_bit_for_bit_from_a_save_at_every_stage(tmp_path):
     sim, saved = set_up("adventure"), {}
     quest = sim.resource(Quest)
     while not quest.won:
-        is_hunted = any(it.component(Monster).mood == "!" for it in sim.group(Monster))
+        is_hunted = any(it.component(Monster).mood == "alarm" for it in sim.group(Monster))
         if (stage := (quest.goal, is_hunted or bool(sim.input.question))) in saved:
             sim.step(15)
             continue

@@ -89,11 +89,19 @@ ICONS = {
     "berries": "...dc.cd.. ..cbdcbc.. .Ptbcb.Pt. .tsPt..ts. ...tsPt... .....ts...",
     "arrow": "Wt........5.. .Wtmmmmmmm5WW Wt........4..",
 }
+BUBBLE = ".WWWWWW. " + "WWWWWWWW " * 7 + ".55WW55. ...5...."
+EXCLAMATION, QUESTION = ".##. .##. .##. .##. .... .##.", "###. ..## .##. .#.. .... .#.."
 COIN = "..zzyy.. .zyyyyu. zyyzuyyu zyyzuyyu zyyzuyyu yyyzuyyu .yyyyuu. ..uuuu.."
 
 
 def icon(text: str) -> Pixels:
     return outlined(centred(drawn(text)))
+
+
+def bubble(sign: str, colour: str) -> Pixels:
+    """With room below it, so that it is over the head of whoever it is centred on."""
+    frame = paste(blank(16, 64), drawn(BUBBLE), 4, 2)
+    return outlined(paste(frame, recoloured(drawn(sign), "#", colour), 6, 3))
 
 
 def chest(lid: str) -> Pixels:
@@ -145,9 +153,14 @@ def tower() -> Pixels:
 def sheets() -> dict[str, Pixels]:
     ember, coin = drawn(EMBER), drawn(COIN)
     flicker = np.vstack([np.fliplr(ember[:4]), ember[4:]])
+    flames = [outlined(centred(each), "r") for each in (ember, flicker)]
     turns = [coin, coin[:, [0, 2, 3, 4, 5, 7]], coin[:, [2, 5]], coin[:, [7, 5, 4, 3, 2, 0]]]
     return {name: icon(text) for name, text in ICONS.items()} | {
-        "ember": sheet([outlined(centred(each), "r") for each in (ember, flicker)]),
+        "ember": flames[0],
+        "burning_ember": sheet(flames),
+        "alarm": bubble(EXCLAMATION, "s"),
+        "doubt": bubble(QUESTION, "n"),
+        "news": bubble(EXCLAMATION, "u"),
         "coin": sheet([outlined(centred(each)) for each in turns]),
         "chest": sheet([chest(SHUT_LID), chest(OPEN_LID)]),
         "crate": drawn(CRATE),

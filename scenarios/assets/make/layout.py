@@ -12,7 +12,7 @@ PLAN = """
     ##o______x#####o________o###############
     ##________#####__I____I__#####t#########
     ##________#####____==______________#####
-    ##___I____#####____==____#_x_______#####
+    ##_____I__#####____==____#_x_______#####
     ##x_______#####__I_==_I__########__#####
     ##________#####x___==____######b#__#b###
     ##________#########==#########o_______##
@@ -73,7 +73,7 @@ OBJECTS: dict[str, list[tuple[str, float, float, dict[str, str | bool]]]] = {
         ("", 14, 13, {"sheet": "skeleton", "beat": "hall 1, hall 2, hall 3, hall 4"}),
         ("", 36.5, 10, {"sheet": "skeleton", "beat": "crypt 1, crypt 2, crypt 3, crypt 4"}),
         ("", 3, 6, {"sheet": "bat", "beat": "roost 1, roost 2"}),
-        ("", 7, 5, {"sheet": "bat", "beat": "roost 3, roost 4"}),
+        ("", 8, 5, {"sheet": "bat", "beat": "roost 3, roost 4"}),
         ("", 16, 5, {"sheet": "bat", "beat": "vault 1, vault 2"}),
     ],
     "ambush": [
@@ -89,7 +89,7 @@ AREAS = {  # a class, and the first column and row, the width and the height
     "yard": ("marker", 12, 35, 5, 3),
 }
 MARKERS = {
-    "start": (22, 35.5),
+    "start": (22, 34.6),
     "mouth": (19.5, 26),
     "depths": (19.5, 19),
     "chest": (5.5, 3),
@@ -100,7 +100,7 @@ MARKERS = {
     "log": (12.5, 40.6),
     "post": (21, 27.4),
     "north lamp": (17.5, 29.5),
-    "square": (22.5, 33.5),
+    "square": (22.5, 36.5),
     "cabbages": (5, 35),
     "carrots": (8, 38),
     "keyhole": (33.5, 9),
@@ -114,7 +114,7 @@ MARKERS = {
     "hall 4": (14.5, 16),
     "roost 1": (2.5, 4),
     "roost 2": (2.5, 9),
-    "roost 3": (6.5, 4.5),
+    "roost 3": (7, 4),
     "roost 4": (9, 6),
     "vault 1": (15.5, 5),
     "vault 2": (22.5, 6),

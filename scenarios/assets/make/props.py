@@ -125,7 +125,7 @@ def well() -> Pixels:
         whole[oval(whole, 13, 23 + (colour == "n"), across, down)] = colour
     whole[8:25, 2:4] = whole[8:25, 22:24] = list("mk")
     whole[13, 4:22] = "l"
-    paste(whole, drawn(".ii. ..h. ..h. 4554 mllk mllk"), 11, 13)
+    paste(whole, drawn("..ii.. ..11.. .1111. .yzzy. .zWWz. .yzzy. .1111."), 10, 13)
     return standing(paste(whole, shingles(26, 10, "rst"))[:35], 14)
 
 
