@@ -4,17 +4,8 @@ from footfall.components import Look
 from footfall.game import Simulation
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import STRIDE, is_lantern_lit, villager_in_reach
-from footfall.scenarios.adventure.quest import MOST_HEARTS, REACH, Monster, Quest, Villager
-from footfall.scenarios.adventure.villagers import ELDER, WARDEN
+from footfall.scenarios.adventure.quest import GOALS, MOST_HEARTS, REACH, Monster, Quest, Villager
 
-GOALS = {  # what to do, and who has something to say about it
-    "errand": ("Talk to Elder Maud", ELDER),
-    "lantern": ("Ask Warden Bram for a lantern", WARDEN),
-    "key": ("Take the stairs, and find the key in the west", None),
-    "door": ("Unlock the door in the east", None),
-    "ember": ("Find the Ember", None),
-    "home": ("Run! Bring the Ember to Elder Maud", ELDER),
-}
 BUBBLE = 4.0  # m: the height of a speech bubble's picture
 ICON, MARGIN = 48, 8  # px
 
@@ -27,7 +18,7 @@ def draw_hud(sim: Simulation, dt: float) -> None:
     is_blinking = sim.time < quest.safe_until and sim.time % 0.2 < 0.07 and quest.hearts > 0
     quest.hero.component(Look).visible = not is_blinking
     if quest.hearts and not quest.won:
-        sim.draw.caption(GOALS[quest.goal][0], color=art.GOLD)
+        sim.draw.caption(GOALS[quest.goal].text, color=art.GOLD)
         draw_hints(sim, quest)
 
 
@@ -42,7 +33,7 @@ def draw_hints(sim: Simulation, quest: Quest) -> None:
     for villager in () if quest.talking_to else sim.group(Villager):
         if villager == near:
             sim.draw.text(villager, f"E  {villager.name}", size=art.PROMPT)
-        elif villager.name == GOALS[quest.goal][1]:
+        elif villager.name == GOALS[quest.goal].where:
             sim.draw.image(villager, art.picture("news"), size=BUBBLE)
     for monster in sim.group(Monster):
         if mood := monster.component(Monster).mood:

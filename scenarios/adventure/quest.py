@@ -6,14 +6,30 @@ from typing import Any, NamedTuple
 from footfall.components import Columns
 from footfall.game import Agent, Simulation
 
+ELDER, WARDEN = "Elder Maud", "Warden Bram"
 MOST_HEARTS = 5
 REACH = 1.3  # m, within which the hero can talk to someone or use something
+
+
+class Goal(NamedTuple):
+    text: str
+    where: str  # a villager or a marker
+
+
+GOALS = {
+    "errand": Goal("Talk to Elder Maud", ELDER),
+    "lantern": Goal("Ask Warden Bram for a lantern", WARDEN),
+    "key": Goal("Go down, and find the key in the west", "chest"),
+    "door": Goal("Unlock the door in the east", "keyhole"),
+    "ember": Goal("Take the Ember", "ember"),
+    "home": Goal("Run! Bring the Ember to Elder Maud", ELDER),
+}
 
 
 @dataclass
 class Quest:
     hero: Agent
-    goal: str = "errand"  # one of `hud.GOALS`
+    goal: str = "errand"  # one of `GOALS`
     bag: list[str] = field(default_factory=list)  # by the names of their pictures
     hearts: int = MOST_HEARTS
     safe_until: float = 0.0  # s

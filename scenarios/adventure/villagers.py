@@ -3,10 +3,9 @@
 from footfall.game import Agent, Simulation
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import receive, set_lantern
-from footfall.scenarios.adventure.quest import Quest, Villager
+from footfall.scenarios.adventure.quest import ELDER, WARDEN, Quest, Villager
 
 HOUR = 16.0  # s that each spends at each place of its day
-ELDER, WARDEN = "Elder Maud", "Warden Bram"
 GOSSIP = {  # before the Ember is found, and after
     ELDER: ("The lamps burn lower by the hour. Go softly, child.", ""),
     WARDEN: (
