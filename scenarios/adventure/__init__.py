@@ -15,9 +15,9 @@ from footfall.scenarios.adventure.hero import KEYS, RUN, gather_hearts, steer
 from footfall.scenarios.adventure.hud import draw_hud
 from footfall.scenarios.adventure.monsters import summon
 from footfall.scenarios.adventure.quest import Heart, Monster, Quest, Villager, objects
-from footfall.scenarios.adventure.story import dim_the_light, story
+from footfall.scenarios.adventure.story import dim_the_light, tell_the_story
 from footfall.scenarios.adventure.villagers import live, peck
-from footfall.scenarios.adventure.walkthrough import walkthrough
+from footfall.scenarios.adventure.walkthrough import play_through
 
 VIEW = 15  # m from the top of the picture to its bottom
 CRATE = 0.9  # m, so that it fills a doorway
@@ -59,7 +59,7 @@ def adventure(sim: Simulation, play: bool = False) -> None:
     quest = sim.add_resource(Quest(hero))
     furnish(sim, quest)
     populate(sim)
-    sim.start(story)
+    sim.start(tell_the_story)
 
     sim.camera.follow(hero)
     sim.camera.height, sim.camera.bounds = VIEW, sim.level.bounds
@@ -73,7 +73,7 @@ def adventure(sim: Simulation, play: bool = False) -> None:
     if play:
         return
 
-    sim.start(walkthrough)
+    sim.start(play_through)
     sim.expect.in_order(
         lambda: "lantern" in quest.bag,
         hero.at("depths", within=1.5),

@@ -13,10 +13,10 @@ DUSK, DARK = 0.55, 0.17  # the ambient light in the village, and in the crypt
 ENOUGH_LIGHT = 0.5  # to work a lock by
 
 
-async def story(sim: Simulation) -> None:
-    quest, markers = sim.resource(Quest), sim.level.markers
-    chest = sim.place(markers["chest"], art.chest())
-    ember = sim.place(markers["ember"], art.ember(), Light(5, color="#ffb070"))
+async def tell_the_story(sim: Simulation) -> None:
+    quest = sim.resource(Quest)
+    chest = sim.place(sim.level.markers["chest"], art.chest())
+    ember = sim.place(sim.level.markers["ember"], art.ember(), Light(5, color="#ffb070"))
 
     await sim.wait_until(lambda: "lantern" in quest.bag)
     open_door(sim, "gate")

@@ -13,7 +13,7 @@ REACTION, READING = 0.13, 1.5  # s
 WARY, TOO_NEAR = 7.0, 2.2  # m from a monster: to cover the lantern, and to veer off
 
 
-async def walkthrough(sim: Simulation) -> None:
+async def play_through(sim: Simulation) -> None:
     while True:
         if sim.input.question:
             hold(sim, set())

@@ -70,9 +70,8 @@ def tap(sim, key):
 
 def talk_to(sim, name, *answers):
     villager = next(it for it in sim.group(Villager) if it.name == name)
-    sim.resource(Quest).hero.position = np.add(villager.position, (0, -0.8))
     sim.run(0.6)
-    sim.resource(Quest).hero.position = np.add(villager.position, (0, -0.8))
+    sim.resource(Quest).hero.position = np.add(villager.position, (-0.8, 0))
     tap(sim, "e")
     line = sim.input.question.text
     for answer in answers:
@@ -136,7 +135,7 @@ def test_the_chest_takes_light_to_open_and_the_door_takes_its_key(sim, quest):
 
 @pytest.mark.parametrize("is_lit", [True, False])
 def test_the_lantern_gives_the_hero_away(sim, quest, is_lit):
-    skeleton = go_down(sim, sim.level.markers["crypt 2"], monster=1)
+    skeleton = go_down(sim, sim.level.markers["crypt 3"], monster=1)
     hero.set_lantern(quest.hero, is_lit)
     skeleton.position, skeleton.facing = np.add(quest.hero.position, (0, 5)), -90
     sim.step(2)

@@ -86,7 +86,7 @@ def pine() -> Pixels:
     across = columns - 14.5
     for top, height, spread in ((18, 19, 0.8), (11, 17, 0.72), (5, 14, 0.66), (0, 11, 0.55)):
         hem = top + height - abs(across) // 4 - (columns % 4 < 2)
-        tier = (abs(across) < (rows - top + 1) * spread) & (rows <= hem)
+        tier = np.logical_and(abs(across) < (rows - top + 1) * spread, rows <= hem)
         whole[shifted(tier, 0, 2) & (whole != ".")] = "a"
         whole[tier] = "a"
         whole[tier & (across < (rows - top) * 0.35 - (columns + rows) % 3)] = "b"

@@ -184,6 +184,7 @@ class MapMaker:
             Element("file"),
             "map",
             version="1.8",
+            tiledversion="1.8.2",  # some readers insist on one
             orientation="orthogonal",
             renderorder="right-down",
             width=width,
