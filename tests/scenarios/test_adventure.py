@@ -11,7 +11,7 @@ from PIL import Image
 
 from footfall.game import run_scenario, set_up
 from footfall.scenarios.adventure import hero, story, villagers
-from footfall.scenarios.adventure.quest import MOST_HEARTS, Heart, Monster, Quest, Villager
+from footfall.scenarios.adventure.quest import GOALS, MOST_HEARTS, Heart, Monster, Quest, Villager
 from footfall.scenarios.assets import make
 
 ASSETS = Path(make.__file__).parents[1]
@@ -44,9 +44,8 @@ def test_another_reader_of_tiled_maps_finds_every_tile_in_a_tileset():
     assert {0} < used | {getattr(each, "gid", 0) for each in objects} <= known | {0}
 
 
-@pytest.mark.parametrize(
-    "seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 15))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2, 14))
 def test_the_walkthrough_wins(seed):
     result = run_scenario("adventure", seed=seed)
     assert (result.passed, result.undecided, result.metrics["won"]) == (True, 0, True)
@@ -183,19 +182,21 @@ def test_a_heart_heals_only_one_who_is_hurt(sim, quest):
     assert (len(hearts), quest.hearts) == (2, 2)
 
 
-def test_it_goes_on_bit_for_bit_from_a_save_at_every_stage(tmp_path):
-    sim, saved = set_up("adventure"), {}
+def test_the_walkthrough_wins_and_goes_on_bit_for_bit_from_a_save_at_each_goal(tmp_path):
+    sim, saved = set_up("adventure", seed=14), {}
     quest = sim.resource(Quest)
     while not quest.won:
+        assert quest.hearts > 0
+        assert sim.time < 120
         is_hunted = any(it.component(Monster).mood == "alarm" for it in sim.group(Monster))
-        if (stage := (quest.goal, is_hunted or bool(sim.input.question))) in saved:
-            sim.step(15)
-            continue
-        sim.save(file := tmp_path / f"{sim.tick}.save")
-        sim.step(45)
-        saved[stage] = file, sim.state_hash()
-    assert len(saved) >= 9
-    other = set_up("adventure")
+        is_tense = is_hunted or sim.input.question or quest.goal == "key"
+        if is_tense and (goal := quest.goal) not in saved:
+            sim.save(file := tmp_path / f"{sim.tick}.save")
+            sim.step(45)
+            saved[goal] = file, sim.state_hash()
+        sim.step(10)
+    assert saved.keys() == GOALS.keys()
+    other = set_up("adventure", seed=14)
     for file, state_hash in saved.values():
         other.restore(file)
         other.step(45)

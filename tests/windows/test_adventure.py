@@ -21,7 +21,12 @@ class Player:
     def __init__(self, hands):
         self.hands, self.window, self.held = hands, hands.screen, set()
         hands.resize(*SIZE)
-        self.window.step()
+        self.wait(1)
+
+    def wait(self, ticks):
+        """Run ticks without drawing them, however long they take."""
+        self.window.step(ticks)
+        self.window.is_paused = False
 
     @property
     def sim(self):
@@ -43,18 +48,20 @@ class Player:
     def click_the_first_answer(self):
         from footfall.game.tools.viewer.drawing.dialogue import dialogue_of
 
-        self.look(f"asked-{self.quest.goal}")
+        self.look("asked")
         left, bottom, right, top = dialogue_of(self.sim.input.question, *SIZE).buttons[0].box
         self.hands.move_to_pixel((left + right) / 2, (bottom + top) / 2)
         self.hands.do("click", "--delay", 0, 1)
 
     def play_until(self, is_done, keys=walkthrough.best_keys):
         while not (is_done() or self.window.history.is_over):
-            assert self.sim.time < 120
+            assert self.sim.time < 90
             self.hold(set() if self.sim.input.question else keys(self.sim))
-            if self.sim.input.question:
+            if (question := self.sim.input.question) and len(question.options) > 1:
                 self.click_the_first_answer()
-            self.window.step(THINKING_TIME)
+            elif question:
+                self.hands.press("e")
+            self.wait(THINKING_TIME)
         self.hold(set())
 
     def look(self, name):
@@ -117,7 +124,7 @@ def test_it_is_lost_by_one_who_stands_in_the_light_and_f9_gives_another_try(star
     player = start()
     depths = player.sim.level.markers["depths"]
     player.play_until(lambda: player.quest.hero.position.y > depths.y)
-    player.window.step(2)
+    player.wait(2)
     whole = red_in_the_corner(player.look("saved"))
     player.hands.press("F5")
     saved = player.quest.hero.position, player.quest.bag.copy()
@@ -131,6 +138,6 @@ def test_it_is_lost_by_one_who_stands_in_the_light_and_f9_gives_another_try(star
     assert red_in_the_corner(player.look("lost")) == 0 < whole
 
     player.hands.press("F9")
-    player.window.step()
+    player.wait(1)
     assert (player.quest.hero.position, player.quest.bag) == saved
     assert (player.quest.hearts, red_in_the_corner(player.look("loaded"))) == (MOST_HEARTS, whole)
