@@ -24,25 +24,24 @@ CRATE = 0.9  # m, so that it fills a doorway
 
 
 def furnish(sim: Simulation, quest: Quest) -> None:
-    for lamp in objects(sim, "light"):
-        light = Light(lamp.properties["range"], color=art.FIRELIGHT)
-        sim.place(lamp.point, light, Look(visible=False))
-    for heart in objects(sim, "heart"):
-        sim.place(heart.point, Heart(), art.still("heart"), Light(1, color="pink"))
-    for spot in objects(sim, "crate"):
-        crate = sim.add_obstacle(Point(spot.point).buffer(CRATE / 2, cap_style="square"))
+    for _, [point], properties in objects(sim, "light"):
+        sim.place(point, Light(properties["range"], color=art.FIRELIGHT), Look(visible=False))
+    for _, [point], _ in objects(sim, "heart"):
+        sim.place(point, Heart(), art.still("heart"), Light(1, color="pink"))
+    for _, [point], _ in objects(sim, "crate"):
+        crate = sim.add_obstacle(Point(point).buffer(CRATE / 2, cap_style="square"))
         crate.add(art.still("crate"))
         quest.crates.append(crate)
-    for door in objects(sim, "door"):
-        sim.door(door.name).add(art.door(door.properties["sheet"]))
+    for name, _, properties in objects(sim, "door"):
+        sim.door(name).add(art.door(properties["sheet"]))
 
 
 def populate(sim: Simulation) -> None:
-    for name, point, properties in objects(sim, "villager"):
+    for name, [point], properties in objects(sim, "villager"):
         parts = Villager(properties["day"].split(", ")), art.figure(properties["sheet"])
         sim.spawn(point, *parts, speed=1.1, facing=-90, mass=2, name=name).start(live, sim)
-    for hen in objects(sim, "hen"):
-        sim.spawn(hen.point, art.hen(), radius=0.2).start(peck, sim)
+    for _, [point], _ in objects(sim, "hen"):
+        sim.spawn(point, art.hen(), radius=0.2).start(peck, sim)
     summon(sim, "monster")
 
 

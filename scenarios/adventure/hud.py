@@ -7,7 +7,7 @@ from footfall.scenarios.adventure.hero import STRIDE, is_lantern_lit, villager_i
 from footfall.scenarios.adventure.quest import GOALS, MOST_HEARTS, REACH, Monster, Quest, Villager
 
 BUBBLE = 4.0  # m: the height of a speech bubble's picture
-ICON, MARGIN = 48, 8  # px
+ICON, PITCH, MARGIN = 48, 42, 8  # px
 
 
 def draw_hud(sim: Simulation, dt: float) -> None:
@@ -24,7 +24,7 @@ def draw_hud(sim: Simulation, dt: float) -> None:
 
 def draw_icons(sim: Simulation, row: int, names: list[str]) -> None:
     for column, name in enumerate(names):
-        spot = MARGIN + column * ICON, MARGIN + row * ICON
+        spot = MARGIN + column * PITCH, MARGIN + row * ICON
         sim.draw.image(spot, art.picture(name), size=ICON, screen=True)
 
 

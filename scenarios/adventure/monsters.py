@@ -7,7 +7,7 @@ from footfall.components import Access, Hearing, Light, Look, Vision
 from footfall.game import Agent, Simulation
 from footfall.scenarios.adventure import art
 from footfall.scenarios.adventure.hero import hurt
-from footfall.scenarios.adventure.quest import Monster, Quest, objects
+from footfall.scenarios.adventure.quest import Monster, Quest, Spot, objects
 
 
 class Species(NamedTuple):
@@ -28,11 +28,11 @@ WARNING, REST, PATIENCE = 0.5, 1.5, 5.0  # s: before it sets off, after a blow, 
 
 
 def summon(sim: Simulation, kind: str) -> None:
-    """Spawn a monster at each of the map's objects of this class."""
-    for _, point, properties in objects(sim, kind):
+    """Spawn a monster to walk each of the map's lines of this class."""
+    for _, beat, properties in objects(sim, kind):
         species = SPECIES[name := properties["sheet"]]
         monster = sim.spawn(
-            point,
+            beat[0],
             Monster(name),
             Vision(species.sight, species.fov, dark_range=species.dark_sight, only="heroes"),
             Hearing(species.hearing),
@@ -42,10 +42,10 @@ def summon(sim: Simulation, kind: str) -> None:
             turn_rate=540,
             layer=1,  # so it cannot pin the hero in a corner
         )
-        monster.start(haunt, sim, properties["beat"].split(", "))
+        monster.start(haunt, sim, beat)
 
 
-async def haunt(me: Agent, sim: Simulation, beat: list[str]) -> None:
+async def haunt(me: Agent, sim: Simulation, beat: list[Spot]) -> None:
     monster, hero = me.component(Monster), sim.resource(Quest).hero
     alarm = me.sees(hero) | me.hears()
     while True:

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from shapely import get_coordinates
+
 from footfall.components import Columns
 from footfall.game import Agent, Simulation
+
+Spot = tuple[float, float]
 
 ELDER, WARDEN = "Elder Maud", "Warden Bram"
 MOST_HEARTS = 5
@@ -56,11 +60,14 @@ class Heart(Columns):
 
 class Placed(NamedTuple):
     name: str
-    point: tuple[float, ...]
+    points: list[Spot]  # the corners of a line, or a single point
     properties: dict[str, Any]
 
 
 def objects(sim: Simulation, kind: str) -> list[Placed]:
     """The map's objects of one class."""
     found = (it for it in sim.level.objects if it.kind == kind)
-    return [Placed(it.name, it.shape.centroid.coords[0], it.properties) for it in found]
+    return [
+        Placed(it.name, [(x, y) for x, y in get_coordinates(it.shape).tolist()], it.properties)
+        for it in found
+    ]

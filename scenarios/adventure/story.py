@@ -9,7 +9,7 @@ from footfall.scenarios.adventure.hero import receive
 from footfall.scenarios.adventure.monsters import summon
 from footfall.scenarios.adventure.quest import REACH, Quest
 
-DUSK, DARK = 0.55, 0.17  # the ambient light in the village, and in the crypt
+DUSK, DARK = 0.55, 0.2  # the ambient light in the village, and in the crypt
 ENOUGH_LIGHT = 0.5  # to work a lock by
 
 

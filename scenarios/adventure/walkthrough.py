@@ -6,7 +6,7 @@ from shapely import LineString
 
 from footfall.game import Agent, Simulation
 from footfall.scenarios.adventure.hero import is_lantern_lit
-from footfall.scenarios.adventure.quest import GOALS, REACH, Monster, Quest, Villager
+from footfall.scenarios.adventure.quest import GOALS, REACH, Monster, Quest, Spot, Villager
 
 WAYS = {"d": 1, "w": 1j, "a": -1, "s": -1j}
 REACTION, READING = 0.13, 1.5  # s
@@ -51,13 +51,13 @@ def best_keys(sim: Simulation) -> set[str]:
     return keys - {key for key in "ef" if sim.input.held(key)}  # those two are tapped
 
 
-def place_of(sim: Simulation, name: str) -> tuple[float, float]:
+def place_of(sim: Simulation, name: str) -> Spot:
     """Where a villager or a marker is."""
     villagers = (it.position for it in sim.group(Villager) if it.name == name)
     return next(villagers, sim.level.markers[name])
 
 
-def keys_towards(sim: Simulation, goal: tuple[float, float], avoiding: list[Agent]) -> set[str]:
+def keys_towards(sim: Simulation, goal: Spot, avoiding: list[Agent]) -> set[str]:
     start = sim.resource(Quest).hero.position
     route = LineString([start, *sim.pathfinder().find(start, goal, partial=True).points])
     way = complex(*route.interpolate(0.8).coords[0]) - complex(*start)

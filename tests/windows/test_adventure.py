@@ -72,6 +72,10 @@ class Player:
         return pixels
 
     def banner(self):
+        """What the game ends with, once the window has offered to start again."""
+        for _ in range(8):
+            self.window.update(0.2)
+        assert self.window.game.menu.items[0].label.startswith("Start again")
         return next(it.words for it in self.sim.draw._marks.drawn if it.kind == "banner")
 
 
@@ -93,8 +97,8 @@ def red_in_the_corner(pixels):
     return int((np.abs(pixels[:60, :270] - np.array([224, 101, 76])).max(axis=2) < 4).sum())
 
 
-def test_it_is_won_and_its_recording_holds_all_its_art(start, tmp_path):
-    player = start(tmp_path / "adventure.rec")
+def test_it_is_won(start):
+    player = start()
     village = player.look("village")
     player.play_until(lambda: player.quest.goal == "door")
     assert player.look("key").mean() < village.mean() * 0.6
@@ -102,25 +106,27 @@ def test_it_is_won_and_its_recording_holds_all_its_art(start, tmp_path):
     player.look("ember")
     player.play_until(lambda: False)
     assert (player.sim.metrics["won"](), player.banner()[:17]) == (True, "The Ember is home")
-    player.window.update(1)
     player.look("won")
-    assert player.window.renderer.assets.problems == {}
+    assert player.window._renderer.assets.problems == {}
 
-    player.window.history.recordings.close()
-    player.window.window.close()
+
+def test_its_recording_holds_its_art(start, hands_on, tmp_path):
     from footfall.game.tools.viewer.playback import Replayer
 
-    replay = Replayer(FrameReader(tmp_path / "adventure.rec"), [])
-    try:
-        for share in (0.1, 0.5, 1):
-            replay.seek(share * player.sim.tick)
-            replay.on_draw()
-        assert replay.renderer.assets.problems == {}
-    finally:
-        replay.window.close()
+    player = start(tmp_path / "adventure.rec")
+    player.play_until(lambda: player.sim.input.question)
+    played = player.look("recorded").astype(int)
+    player.window.history.recordings.close()
+    player.window.window.close()
+
+    hands = hands_on(replay := Replayer(FrameReader(tmp_path / "adventure.rec"), []))
+    hands.resize(*SIZE)
+    replay.seek(player.sim.tick)
+    above_the_menus = np.abs(hands.frame()[::-1] - played)[:280]
+    assert (above_the_menus.max(axis=2) > 40).mean() < 0.01
 
 
-def test_it_is_lost_by_one_who_stands_in_the_light_and_f9_gives_another_try(start):
+def test_it_is_lost_by_one_who_stands_still_and_f9_gives_another_try(start):
     player = start()
     depths = player.sim.level.markers["depths"]
     player.play_until(lambda: player.quest.hero.position.y > depths.y)
@@ -134,7 +140,6 @@ def test_it_is_lost_by_one_who_stands_in_the_light_and_f9_gives_another_try(star
     )
     player.play_until(lambda: False, lambda sim: set())
     assert (player.sim.metrics["won"](), player.banner()[:16]) == (False, "The dark has you")
-    player.window.update(1)
     assert red_in_the_corner(player.look("lost")) == 0 < whole
 
     player.hands.press("F9")

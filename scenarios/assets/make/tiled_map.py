@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ElementTree, indent
 import numpy as np
 
 from footfall.scenarios.assets.make import props, terrain
-from footfall.scenarios.assets.make.layout import AREAS, MARKERS, OBJECTS, PLAN
+from footfall.scenarios.assets.make.layout import AREAS, BEATS, MARKERS, OBJECTS, PLAN
 from footfall.scenarios.assets.make.pixels import TILE, Mask, Pixels, centred, drawn
 from footfall.scenarios.assets.make.tilesets import Box, DrawnTileset, add_properties, child
 
@@ -173,6 +173,10 @@ class MapMaker:
                     self.add("Story", properties, name=name, type=kind, **area(column, row, 2, 1))
                 else:
                     self.add_point("Story", kind, name, column, row, properties)
+        for kind, sheet, beat in BEATS:
+            start, *_ = corners = np.round(np.add(beat, 0.5) * TILE).astype(int)
+            line = self.add("Story", {"sheet": sheet}, type=kind, x=start[0], y=start[1])
+            child(line, "polyline", points=" ".join(f"{x},{y}" for x, y in corners - start))
         for name, (kind, *cells) in AREAS.items():
             self.add("Story", {}, name=name, type=kind, **area(*cells))
         for name, (column, row) in MARKERS.items():
