@@ -134,7 +134,7 @@ def test_the_chest_takes_light_to_open_and_the_door_takes_its_key(sim, quest):
 
 @pytest.mark.parametrize("is_lit", [True, False])
 def test_the_lantern_gives_the_hero_away(sim, quest, is_lit):
-    skeleton = go_down(sim, sim.level.markers["crypt 3"], monster=1)
+    skeleton = go_down(sim, np.add(sim.level.markers["keyhole"], (0, -7)), monster=1)
     hero.set_lantern(quest.hero, is_lit)
     skeleton.position, skeleton.facing = np.add(quest.hero.position, (0, 5)), -90
     sim.step(2)
