@@ -7,7 +7,7 @@ from footfall.scenarios.adventure.quest import ELDER, WARDEN, Quest, Villager
 
 HOUR = 16.0  # s that each spends at each place of its day
 GOSSIP = {  # before the Ember is found, and after
-    ELDER: ("The lamps burn lower by the hour. Go softly, child.", ""),
+    ELDER: ("The lamps burn lower by the hour. Go softly, child.",),
     WARDEN: (
         "The gate stays shut unless Maud says otherwise. It's the skeletons, you see.",
         "You kept the lantern in one piece! Go on, Maud is waiting.",
@@ -53,12 +53,12 @@ async def say(me: Agent, sim: Simulation, line: str, *answers: str) -> int:
 
 async def talk(me: Agent, sim: Simulation, quest: Quest) -> None:
     if (me.name, quest.goal) == (ELDER, "errand"):
-        plea = "Something has carried our Ember off to the crypt. Without it, the lamps go out."
+        plea = "Our Ember was carried off to the crypt, and the lamps are failing."
         if await say(me, sim, plea, "I'll bring it back", "After supper, perhaps") == 0:
             await say(me, sim, "Bless you. Ask Bram at the gate for his lantern.", "I will")
             quest.goal = "lantern"
     elif (me.name, quest.goal) == (WARDEN, "lantern"):
-        advice = "Take my lantern. But what you can see can see you, so press F to cover it."
+        advice = "Take my lantern. Mind, it shows you to the skeletons too. F covers it."
         await say(me, sim, advice, "Thank you")
         receive(sim, "lantern", goal="key")
         set_lantern(quest.hero, is_lit=True)
@@ -66,7 +66,7 @@ async def talk(me: Agent, sim: Simulation, quest: Quest) -> None:
         await say(me, sim, "Oh, the warmth of it! Come, there is soup.", "Give her the Ember")
         quest.won = True
     else:
-        await say(me, sim, GOSSIP[me.name]["ember" in quest.bag])
+        await say(me, sim, GOSSIP[me.name][-1 if "ember" in quest.bag else 0])
 
 
 async def peck(me: Agent, sim: Simulation) -> None:

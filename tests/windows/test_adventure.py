@@ -115,15 +115,16 @@ def test_its_recording_holds_its_art(start, hands_on, tmp_path):
 
     player = start(tmp_path / "adventure.rec")
     player.play_until(lambda: player.sim.input.question)
-    played = player.look("recorded").astype(int)
+    tick, played = player.sim.tick, player.look("recorded").astype(int)
+    player.wait(2)
     player.window.history.recordings.close()
     player.window.window.close()
 
     hands = hands_on(replay := Replayer(FrameReader(tmp_path / "adventure.rec"), []))
     hands.resize(*SIZE)
-    replay.seek(player.sim.tick)
-    above_the_menus = np.abs(hands.frame()[::-1] - played)[:280]
-    assert (above_the_menus.max(axis=2) > 40).mean() < 0.01
+    replay.seek(tick)
+    difference = np.abs(hands.frame()[::-1] - played)
+    assert (difference.max(axis=2) > 40).mean() < 0.001
 
 
 def test_it_is_lost_by_one_who_stands_still_and_f9_gives_another_try(start):

@@ -18,7 +18,7 @@ PHASES = range(terrain.PHASES)
 WHOLE = (0, 0, TILE, TILE)
 ROCK, FLOOR, WATER, PATH = "#tb", "_=xIomS", "~|H@", ":;WFHB"
 LAYERS = ["Ground", "Meadows", "Paths", "Cobbles", "Water", "Structures", "Details"]
-LIGHTS = {"t": (3.2, 0.4), "L": (3.6, -0.5), "F": (4.5, 0), "W": (5.0, 0)} | dict.fromkeys(
+LIGHTS = {"t": (3.2, 0.4), "L": (4.2, -0.3), "F": (4.5, 0), "W": (5.0, 0)} | dict.fromkeys(
     "123", (3.0, -0.4)
 )
 """For each letter that shines: its range, and how far south of the cell's middle it is, in m."""
