@@ -12,8 +12,9 @@ from footfall.game.scripts.scheduler import Scheduler
 from footfall.game.simulation import world_of
 from tests.driver.disturbing import check_disturbed
 from tests.driver.rules import may_be_at_capacity, require
-from tests.driver.tales import MODULES, Journal, code_in, module_for, teller_for
+from tests.driver.tales import MODULES, Journal, code_in, interviewer_for, module_for, teller_for
 from tests.driver.vocabulary.services import use_twice
+from tests.driver.watching import view_of, watch
 from tests.driver.world import EXTRAS, Alarm, Bell, KeenVision, Ledger, bookkeeping
 
 TICKS = 3
@@ -25,6 +26,7 @@ class Brancher:
         self._moments = WeakKeyDictionary()
         self.tales = module_for(driver.dice.randrange(MODULES))
         self.tell = teller_for(self._sim, self.tales)
+        self.interview = interviewer_for(self._sim)
         self.is_quiet = False  # the meddler holds still, so that two runs can be compared
 
     def note(self, state):
@@ -52,10 +54,9 @@ class Brancher:
             held = [type(c) for e in esper.get_entities() for c in esper.components_for_entity(e)]
         kinds, scripts = code_in(self.tales)
         classes = [*EXTRAS, KeenVision, Ledger, Bell, Alarm, Journal, *held, *kinds]
+        scripts = [self.tell, self.interview, use_twice, *scripts]
         try:
-            loaded = Simulation.load(
-                path, components=classes, scripts=[self.tell, use_twice, *scripts], threads=1
-            )
+            loaded = Simulation.load(path, components=classes, scripts=scripts, threads=1)
         except FootfallError as error:
             require(False, "a file that was saved does not load", error)
         self._driver.tally["Simulation.load"] += 1
@@ -65,7 +66,7 @@ class Brancher:
         return loaded
 
     def race(self):
-        """The original, a copy, a loaded one and the original twice more all go the same way.
+        """The original, a watched copy, a loaded one and the original twice more go the same way.
 
         Tales carry on in each. The meddler's scripts, which roll dice, are ended first.
         """
@@ -77,15 +78,22 @@ class Brancher:
             self._driver.tally["race with tales"] += bool(world_of(sim).get(Scheduler).tasks)
             state = sim.snapshot()
             sim.save(path)
-            hashes = {_hash_after_a_while(each) for each in (sim.copy(), self.load(path))}
+            self._driver.tally["race with a question"] += bool(sim.input.question)
+            watched, loaded = sim.copy(), self.load(path)
+            questions = {each.input.question for each in (sim, watched, loaded)}
+            require(len(questions) == 1, "a copy or a file has another question")
+            ends = [_after_a_while(loaded)]
+            is_alike = _after_a_while(watched, watch)[:2] == ends[0][:2]
             for each in () if self._expectations_may_meddle() else (state, path, state):
-                hashes.add(_hash_after_a_while(sim))
+                ends.append(_after_a_while(sim))
                 try:
                     sim.restore(each)
                 except FootfallError as error:
                     require(False, "a state that was taken cannot be restored", error)
             self._driver.meddler.last_ticks.clear()
-            require(len(hashes) == 1, "branches go different ways")
+            require(all(it[:2] == ends[0][:2] for it in ends), "branches go different ways")
+            require(is_alike, "a copy that is watched goes another way")
+            require(all(it == ends[0] for it in ends), "branches look different")
 
     def disturb(self, disturbance):
         """Within a tick or a block, Ctrl-C and other threads would wait for the end of that."""
@@ -110,10 +118,15 @@ class Brancher:
 
 def _summary(sim):
     """The hash, and the state that is no part of it."""
-    return sim.state_hash(), [*sim.metrics.get("ticks", ())], [agent.name for agent in sim.agents]
+    names = [agent.name for agent in sim.agents]
+    return sim.state_hash(), [*sim.metrics.get("ticks", ())], names, view_of(sim)
 
 
-def _hash_after_a_while(sim):
-    for _ in range(TICKS):
+def _after_a_while(sim, between_ticks=lambda sim: None):
+    """The hash, the question and the view. The player answers on the way."""
+    for tick in range(TICKS):
+        between_ticks(sim)
+        if tick == 1 and sim.input.question:
+            sim.input.choose(0)
         sim.step()
-    return sim.state_hash()
+    return sim.state_hash(), sim.input.question, view_of(sim)

@@ -34,3 +34,15 @@ def teller_for(sim, module):
         await module.story(me, sim.resource(Journal).lines)
 
     return tell
+
+
+def interviewer_for(sim):
+    """A script of one argument that asks in every way, and notes the answers in the journal."""
+
+    async def interview(me):
+        lines = sim.resource(Journal).lines
+        lines.append(await sim.ask("Ready?", ["Yes", "No"]).until(timeout=0.1))
+        lines.append(await me.first(sim.ask("Sure?", speaker=me.name), me.wait(0.1)))
+        lines.append((await sim.ask("Which?", ["Build", "Yes"]), sim.input.question))
+
+    return interview

@@ -35,6 +35,7 @@ def test_random_calls_reach_everything_and_break_no_rule():
     assert [context for context in CONTEXTS if tally[context] < 20] == []
     assert min(tally[f"with_{it}"] for it in ("interrupts", "exceptions", "a_second_thread")) >= 5
     assert tally["race with tales"] >= 10
+    assert tally["race with a question"] >= 3
     assert tally["accepted"] > 10_000
     assert tally["rejected"] > 2_000
     assert tally["ticks"] > 2_000

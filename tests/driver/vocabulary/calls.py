@@ -10,6 +10,7 @@ from footfall import components, game
 from tests.driver.vocabulary.bodies import BODIES
 from tests.driver.vocabulary.fields import FIELDS
 from tests.driver.vocabulary.flows import FLOWS
+from tests.driver.vocabulary.game_view import GAME_VIEW
 from tests.driver.vocabulary.nearest import NEAREST
 from tests.driver.vocabulary.play import PLAY
 from tests.driver.vocabulary.plugins import PLUGINS
@@ -264,11 +265,13 @@ AWAITABLES = [
         "condition = ~test | condition",
     ),
     *rows(COMMAND, 0.3, "move = agent.go_to(place)", "script = sim.start(routine)"),
+    *rows(QUERY, 0.3, "action = sim.ask(label)", "action = sim.ask(label, options, speaker=name)"),
 ]
 
 SCRIPTS = [
     *rows(COMMAND, 4, "script = agent.start(routine)"),
     *rows(COMMAND, 2, "script = agent.start(brancher.tell)"),
+    *rows(COMMAND, 1, "script = agent.start(brancher.interview)"),
     *rows(COMMAND, 0.3, "group.start(brancher.tell)", "group.start(name)"),
     *rows(COMMAND, 1, "script.cancel()", "unlisten()"),
     *rows(COMMAND, 2, "unlisten = sim.on(event, listener)", "unlisten = agent.on(event, listener)"),
@@ -352,5 +355,6 @@ CALLS = [
     *FIELDS,
     *THINGS,
     *NEAREST,
+    *GAME_VIEW,
     *(*QUESTIONS, *BODIES, *FLOWS, *SERVICES, *SIDES, *PLAY, *PLUGINS),
 ]
