@@ -11,6 +11,7 @@ from footfall.game.handles import (
     fields,
     flows,
     nearest,
+    questions,
     rooms,
     services,
     shooting,
@@ -72,6 +73,7 @@ DEFAULT_PLUGINS: tuple[Callable[[World], None], ...] = (
     # What handles keep
     agents.install,
     actions.install,
+    questions.install,
     expectations.install,
     fields.install,
     flows.install,

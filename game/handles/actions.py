@@ -10,7 +10,6 @@ from shapely.geometry.base import BaseGeometry
 
 from footfall.components.actions import ActionKind, Route, Stop, StoredPlace
 from footfall.components.travel import Reason, Status
-from footfall.game.handles import questions
 from footfall.game.handles.base_agent import BaseAgent
 from footfall.game.handles.conditions import row_for
 from footfall.game.handles.flows import read_goals
@@ -28,7 +27,7 @@ from footfall.systems.spatial.vectors import square
 
 
 def install(world: World) -> None:
-    """The plugin that lets actions find paths, go to any kind of place, and ask the player."""
+    """The plugin that lets actions find paths, and go to any kind of place."""
     send = partial(start_moves, world, within=None, partial=False)
     searcher = cache(partial(new_searcher, world))
 
@@ -36,7 +35,6 @@ def install(world: World) -> None:
         return pathfinder_for(world, row, searcher())
 
     world.provide(Navigator(send, pathfinder, lambda row: planner_of(pathfinder(row))))
-    questions.install(world)
 
 
 @description
