@@ -195,12 +195,18 @@ class Drawing:
         return target
 
     def _is_clicked(self, button: Mark) -> bool:
-        if not (choices := self._world.resource(InputState).now.choices):
+        """Within a tick, a button takes its click, which no question asked later can have too."""
+        state = self._world.resource(InputState)
+        if not (choices := state.now.choices):
             return False
         alike = (it for it in self._marks.drawn if (it.kind, it.words) == ("button", button.words))
         place = [*dict.fromkeys(it.numbers[:2] for it in alike)].index(button.numbers[:2])
-        is_named = place == 0 and button.words in choices
-        return is_named or ButtonClick(button.words, place) in choices
+        if (click := ButtonClick(button.words, place)) in choices:
+            return True
+        if (is_named := place == 0 and button.words in choices) and is_within_tick(self._world):
+            at = choices.index(button.words)
+            state.now = state.now._replace(choices=(*choices[:at], click, *choices[at + 1 :]))
+        return is_named
 
 
 def _text_size(size: object) -> float:

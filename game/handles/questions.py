@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,9 @@ def install(world: World) -> None:
 
 @dataclass(frozen=True)
 class Answered(Outcome):
-    """What ends the `until` of a question that is answered in time."""
+    """What ends the `until` of a question."""
 
-    answer: int
+    answer: int | None  # if it came in time
 
 
 @description
@@ -56,17 +57,17 @@ class Ask(Action):
             _answer_questions(self.world)
         return questions.answers.get(action.index, PENDING)
 
-    def _outcome(self, result: Any) -> Outcome:
-        return Answered(Ending.DONE, result)
+    def _outcome(self, reason: Ending, result: Any = None) -> Outcome:
+        return Answered(reason, result)
 
 
 def asking(world: World, text: Any, options: Any, speaker: Any) -> Action:
     """Check the arguments of `ask`."""
     if isinstance(options, str | bytes | set | frozenset) or not np.iterable(options):
         raise FootfallError(f"options must be a list of texts, not {brief(options)}")
-    listed = tuple(read_words(each, "an option") for each in options)
+    listed = tuple(read_words(each, "an option") for each in islice(options, MOST_OPTIONS + 1))
     if not 0 < len(listed) <= MOST_OPTIONS:
-        raise FootfallError(f"a question takes 1 to {MOST_OPTIONS} options, not {len(listed):,}")
+        raise FootfallError(f"a question takes 1 to {MOST_OPTIONS} options, not {brief(options)}")
     name = "" if speaker is None else read_words(speaker, "speaker")
     return Ask(world, Question(read_words(text, "a question"), listed, name))
 

@@ -212,9 +212,9 @@ class Interruptible(Waitable):
 
     __slots__ = ()
 
-    def _outcome(self, result: Any) -> Outcome:
-        """What its `until` gives if it ends by itself."""
-        return Outcome(Ending.DONE)
+    def _outcome(self, reason: Ending, result: Any = None) -> Outcome:
+        """What its `until` gives. It has a `result` if it has ended by itself."""
+        return Outcome(reason)
 
     @must_be_awaited
     def until(
@@ -223,7 +223,7 @@ class Interruptible(Waitable):
         """The same, but cancelled once `condition` holds or `timeout` seconds have passed.
 
         Awaiting it gives a result whose `reason` is "done", "condition" or "timeout". That of a
-        question that is done also has its `answer`.
+        question also has the `answer`, or None.
         """
         stop = None if condition is None else as_condition(condition)
         return Until(
@@ -259,11 +259,11 @@ class Until(Action):
 
     def _poll(self, progress: Progress) -> Any:
         if self.condition is not None and self.condition._test():
-            return Outcome(Ending.CONDITION)
+            return self.action._outcome(Ending.CONDITION)
         if (result := self.action._poll(progress)) is not PENDING:
-            return self.action._outcome(result)
+            return self.action._outcome(Ending.DONE, result)
         if self.timeout is not None and self.timeout._poll(progress) is not PENDING:
-            return Outcome(Ending.TIMEOUT)
+            return self.action._outcome(Ending.TIMEOUT)
         if self.condition is not None:
             self.condition._set_alarms(progress)
         return PENDING

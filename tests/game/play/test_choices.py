@@ -1,12 +1,14 @@
 """Buttons and questions, with no window."""
 
 import copy
+import itertools
 import json
 import random
 import subprocess
 import sys
 from pathlib import Path
 
+import esper
 import numpy as np
 import pytest
 
@@ -151,6 +153,42 @@ def test_speech_needs_no_options_and_until_tells_the_answer(sim):
     assert (results, seen) == ([0, 1, "timeout", 1], ["Sure?", "Well?", None])
 
 
+def test_a_click_on_a_button_does_not_answer_the_question_that_it_leads_to(sim):
+    async def shop(sim):
+        while not sim.draw.button((0, 0), "I will"):
+            await sim.wait(0)
+        assert sim.draw.button((0, 0), "I will")  # for all of the tick
+        await talk(sim, "Sure?")
+
+    sim.start(shop)
+    sim.input.choose("I will")
+    sim.step(3)
+    assert (asked(sim), sim.metrics["answers"]) == ("Sure?", [])
+
+
+def test_a_question_that_is_cut_short_has_no_answer(sim):
+    async def hurry(sim):
+        for limit in ({"timeout": 0}, {"condition": lambda: True}):
+            outcome = await sim.ask("Well?").until(**limit)
+            sim.metrics["answers"].append((outcome.reason, outcome.answer))
+
+    sim.start(hurry)
+    sim.step(5)
+    assert sim.metrics["answers"] == [("timeout", None), ("condition", None)]
+
+
+def test_a_question_closes_in_the_tick_after_esper_deletes_its_agent(sim):
+    async def villager(me):
+        await sim.ask("Mine")
+
+    (ann := sim.spawn((1, 1))).start(villager)
+    sim.step()
+    with sim.active():
+        esper.delete_entity(ann.entity, immediate=True)
+    sim.step()
+    assert asked(sim) is None
+
+
 def test_a_question_closes_with_its_agent_and_with_dropped_scripts(sim):
     async def villager(me):
         await sim.ask("Mine")
@@ -217,6 +255,7 @@ def test_describing_keys_changes_nothing(sim):
         (lambda sim: sim.input.describe("spce", "jump"), "did you mean 'space'"),
         (lambda sim: sim.ask("Go?", "yes"), "a list of texts"),
         (lambda sim: sim.ask("Go?", []), "1 to 20 options"),
+        (lambda sim: sim.ask("Go?", itertools.repeat("yes")), "1 to 20 options"),
         (lambda sim: sim.ask("Go?", [1, 2]), "an option must be text"),
         (lambda sim: sim.ask("?" * 1001), "1,000 characters"),
     ],
