@@ -7,11 +7,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
-from footfall.components.errors import FootfallError, brief, positive, read_name, whole
+from footfall.components.errors import FootfallError, brief, is_several, positive, read_name, whole
 
 FramesByWay: TypeAlias = dict[str, tuple[int, ...]]
 
@@ -31,7 +30,6 @@ _STEPS = {
 }
 _STEP = f"({'|'.join(_STEPS)})"
 _DIRECTION = re.compile(f"{_STEP}(?:[-_ ]?{_STEP})?", re.IGNORECASE)
-_LISTS = list, tuple, range, np.ndarray
 
 
 class SheetLayout(NamedTuple):
@@ -74,8 +72,7 @@ class Sheet:
         **animations: Any,
     ) -> None:
         name = os.fspath(path) if isinstance(path, os.PathLike) else path
-        layout = _read_layout(frame, fps, once, margin, spacing, animations)
-        vars(self).update(path=read_name(name, "a sheet's file"), _layout=json.dumps(layout))
+        _fill_in(self, name, _read_layout(frame, fps, once, margin, spacing, animations))
 
     def duration(self, animation: str) -> float:
         """The seconds that an animation takes to play once, for a script to wait."""
@@ -94,8 +91,13 @@ def layout_text_of(sheet: Sheet) -> str:
 
 def sheet_from(path: str, layout_text: str) -> Sheet:
     """The sheet that `layout_text_of` was given."""
-    fields = layout_in(layout_text)._asdict()
-    return Sheet(path, **fields.pop("animations"), **fields)
+    sheet = object.__new__(Sheet)  # since an animation may have the name of an argument
+    _fill_in(sheet, path, layout_in(layout_text))
+    return sheet
+
+
+def _fill_in(sheet: Sheet, path: object, layout: SheetLayout) -> None:
+    vars(sheet).update(path=read_name(path, "a sheet's file"), _layout=json.dumps(layout))
 
 
 @lru_cache(1024)
@@ -119,7 +121,7 @@ def check_animation(layout: SheetLayout, name: object) -> None:
 def _read_layout(
     frame: Any, fps: Any, once: Any, margin: Any, spacing: Any, given: dict[str, Any]
 ) -> SheetLayout:
-    sides = frame if isinstance(frame, _LISTS) else (frame, frame)
+    sides = _listed(frame) if is_several(frame) else (frame, frame)
     if len(sides) != 2:
         raise FootfallError(f"frame must be a width and a height in pixels, not {brief(frame)}")
     width, height = (whole(side, "a frame's side", least=1, most=_MAX_PIXELS) for side in sides)
@@ -153,18 +155,22 @@ def _read_animation(name: str, given: Any) -> FramesByWay:
                 f"{brief(ways.get(None, list(given)))}"
             )
         return {way: _read_frames(name, given[ways[way]]) for way in DIRECTIONS if way in ways}
-    if isinstance(given, _LISTS) and len(given) and isinstance(given[0], _LISTS):
-        if len(given) not in (4, 8):
-            raise FootfallError(f"{name} must have a list for 4 or 8 directions, not {len(given)}")
-        return {way: _read_frames(name, it) for way, it in zip(DIRECTIONS, given, strict=False)}
+    if (lists := _listed(given)) and is_several(lists[0]):
+        if len(lists) not in (4, 8):
+            raise FootfallError(f"{name} must have a list for 4 or 8 directions, not {len(lists)}")
+        return {way: _read_frames(name, it) for way, it in zip(DIRECTIONS, lists, strict=False)}
     return {ANY_WAY: _read_frames(name, given)}
 
 
 def _read_frames(name: str, given: Any) -> tuple[int, ...]:
-    frames = given if isinstance(given, _LISTS) else [given]
-    if not 0 < len(frames[: MAX_FRAMES + 1]) <= MAX_FRAMES:
+    if not 0 < len(frames := _listed(given)) <= MAX_FRAMES:
         raise FootfallError(f"{name} must list from 1 to {MAX_FRAMES:,} frames")
     return tuple(whole(each, f"a frame of {name}", most=_MAX_INDEX) for each in frames)
+
+
+def _listed(given: Any) -> list[Any]:
+    """One value or several, as far as shows that there are too many."""
+    return list(islice(given, MAX_FRAMES + 1)) if is_several(given) else [given]
 
 
 def _direction_named(text: object) -> str | None:

@@ -69,9 +69,10 @@ def test_diagonals():
     [
         ({"frame": (0, 8)}, "a frame's side must be at least 1"),
         ({"frame": (8, 8, 8)}, "a width and a height"),
+        ({"frame": np.array(0.5)}, "a frame's side"),
         ({"fps": 0}, "fps must be above 0"),
         ({"walk": []}, "walk must list from 1"),
-        ({"walk": range(10**12)}, "walk must list from 1"),
+        ({"walk": range(10**30)}, "walk must list from 1"),
         ({"walk": [1, -1]}, "a frame of walk must be at least 0"),
         ({"walk": "12"}, "a frame of walk"),
         ({"walk": [[1], [2], [3]]}, "4 or 8 directions, not 3"),
@@ -134,6 +135,14 @@ def test_sheets_and_looks_are_saved_copied_and_pickled(tmp_path):
         hashes.add(each.state_hash())
     sim.restore(state)
     assert (len(hashes), parts_of(look)) == (1, parts)
+
+
+def test_an_animation_may_have_the_name_of_an_argument(tmp_path):
+    sim = Simulation(Level(5, 5))
+    sim.metrics["sign"] = sign = Sheet("sign.png", 8, path_left=0, path_right=[1, 2])
+    sim.save(tmp_path / "a.save")
+    assert Simulation.load(tmp_path / "a.save").metrics["sign"] == sign
+    assert sign.duration("path") == 2 / 8
 
 
 def test_a_subclass_keeps_a_field_that_has_the_name_of_a_part():
