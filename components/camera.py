@@ -1,6 +1,5 @@
 """What the game view looks at. It makes no difference to the run."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, TypeAlias
 
@@ -13,6 +12,7 @@ from footfall.components.store import Resource, Store
 from footfall.components.things import thing_row
 
 LEAST_HEIGHT, MOST_HEIGHT = 0.1, 2 * MAX_COORDINATE  # m
+_FURTHEST = 1e15  # m, as for any point in a save; a thing may fly far beyond the level
 
 Edges: TypeAlias = tuple[float, float, float, float]  # left, bottom, right and top
 
@@ -37,8 +37,7 @@ class CameraState(Resource, key="camera", is_hashed=False):
     cuts: int = 0  # so far
 
     def check_loaded_store(self, store: Store) -> None:
-        is_agent = self.followed in store.agents.row_of
-        is_there = is_agent or thing_row(store.others, self.followed) is not None
+        is_there = can_be_followed(store, self.followed)
         require(is_there or not self.followed, "the camera follows what is not there")
         require(self.fog in (0, *store.resource(Fields).fogs), "the camera's fog is missing")
         require(self.bounds is None or encloses(self.bounds), "the camera's bounds are wrong")
@@ -59,10 +58,14 @@ class CameraView(NamedTuple):
         """Whether one from a file can be looked through."""
         return (
             0 <= self.followed < 1 << 62
-            and all(map(math.isfinite, self.center or ()))
+            and all(abs(it) <= _FURTHEST for it in self.center or ())
             and (self.height is None or LEAST_HEIGHT <= self.height <= MOST_HEIGHT)
             and (self.bounds is None or encloses(self.bounds))
         )
+
+
+def can_be_followed(store: Store, entity: int) -> bool:
+    return entity in store.agents.row_of or thing_row(store.others, entity) is not None
 
 
 def encloses(edges: Edges) -> bool:

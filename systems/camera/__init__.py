@@ -1,12 +1,13 @@
 """The camera plugin: keeps what the game view looks at, and puts it in frames."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from footfall.components import Position
 from footfall.components.body import bodies_of
-from footfall.components.camera import CAMERA, LEAST_HEIGHT, CameraMotion, CameraState, CameraView
+from footfall.components.camera import CAMERA, LEAST_HEIGHT, CameraMotion, CameraState, CameraView, can_be_followed
 from footfall.components.fields import FieldEntity, Fields
 from footfall.components.things import positions_of
 from footfall.systems.arguments import as_pair
@@ -23,6 +24,7 @@ class CameraSystem:
 
     def __init__(self, world: PluginHost) -> None:
         self._world, self.state = world, world.add_resource(CameraState())
+        self._let_go = 0  # an entity, until the change that took its `Position` is complete
 
     @property
     def center(self) -> complex:
@@ -51,6 +53,18 @@ class CameraSystem:
             state.center, state.followed = None if entity else self.center, entity
             state.cuts += bool(entity)
 
+    def let_go(self, entity: int, row: int) -> None:
+        """Stop following one that is losing its `Position`."""
+        if entity == self.state.followed:
+            self.follow(0)
+            self._let_go = entity
+
+    def follow_again(self, changed: Sequence[int]) -> None:
+        """Go on following one whose `Position` has only been replaced."""
+        entity, self._let_go = self._let_go, 0
+        if entity and can_be_followed(self._world.store, entity):
+            self.state.center, self.state.followed = None, entity
+
     def note_motion(self, dt: float) -> None:
         state, center, height = self.state, self.center, self.height
         last = state.motion or CameraMotion(center, height)
@@ -72,15 +86,12 @@ def install(world: PluginHost) -> None:
     camera = world.provide(CameraSystem(world))
     state = camera.state
 
-    def stop_following(entity: int, row: int) -> None:
-        if entity == state.followed:
-            camera.follow(0)
-
     def forget_fog(entity: int, row: int) -> None:
         if entity == state.fog:
             state.fog = 0
 
-    world.hooks.on_removed[Position].insert(0, stop_following)  # while it is still carried
+    world.hooks.on_removed[Position].insert(0, camera.let_go)  # while it is still carried
+    world.hooks.on_changed.append(camera.follow_again)
     world.hooks.on_removed[FieldEntity].append(forget_fog)
     world.add_system(camera.note_motion, Phase.OBSERVERS, when=lambda: state.motion)
     world.hooks.frame[CAMERA] = camera.view

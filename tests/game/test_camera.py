@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from footfall.components import Velocity
+from footfall.components import Position, Velocity
 from footfall.components.camera import CameraState
 from footfall.game import FootfallError, Level, Simulation, scenario
 from footfall.game.recording.frames import frame_of
@@ -19,6 +19,7 @@ from footfall.game.tools.viewer.checkpoints import Checkpoints
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.framing import aim, blend
 from footfall.game.tools.viewer.history import History
+from tests.game.things.test_recorded_things import recorded
 
 
 @pytest.fixture
@@ -74,6 +75,20 @@ def test_it_follows_and_then_stays_where_that_was_removed(sim, kind):
     sim.remove(target)
     sim.step(3)
     assert (sim.camera.center, sim.camera.following, last.x > 6) == (last, None, True)
+
+
+@pytest.mark.parametrize("kind", ["spawn", "place"])
+def test_it_keeps_following_one_who_is_given_a_new_position(sim, kind):
+    sim.camera.follow(hero := getattr(sim, kind)((5, 5)))
+    hero.add(Position(9, 3))
+    assert (sim.camera.following, sim.camera.center) == (hero, (9, 3))
+
+
+def test_a_recording_whose_camera_is_impossibly_far_is_refused(sim, tmp_path):
+    sim.camera.height = 5
+    world_of(sim).resource(CameraState).center = 1e308 + 0j
+    with pytest.raises(FootfallError, match="the camera is wrong"):
+        FrameReader(recorded(sim, tmp_path / "a.rec", 1)).frame_at(0)
 
 
 def test_a_pan_or_a_zoom_glides_and_a_cut_is_a_cut(sim):
