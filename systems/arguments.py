@@ -125,10 +125,13 @@ def read_facings(degrees: ArrayLike, count: int) -> Array | complex:
 
 
 def read_flag(value: Any, name: str) -> bool:
-    try:
-        return bool(value)
-    except ValueError:  # an array
-        raise FootfallError(f"{name} must be True or False, not {brief(value)}") from None
+    """Its truth. What could never be false, such as a component, is in the wrong place."""
+    if hasattr(type(value), "__bool__") or hasattr(type(value), "__len__"):
+        try:
+            return bool(value)
+        except ValueError:  # an array
+            pass
+    raise FootfallError(f"{name} must be True or False, not {brief(value)}")
 
 
 def read_geometry(value: Any, name: str) -> BaseGeometry:

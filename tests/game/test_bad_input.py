@@ -5,7 +5,7 @@ import math
 import pytest
 from shapely import box
 
-from footfall.components import Vision
+from footfall.components import Look, Vision
 from footfall.game import FootfallError, Level, Pathfinder, Simulation, nearest
 
 NAN = math.nan
@@ -32,6 +32,9 @@ BOW_TIE = [(0, 0), (2, 2), (2, 0), (0, 2)]
         (lambda sim: sim.add_wall(BOW_TIE), "crosses itself"),
         (lambda sim: sim.add_wall([(0, 0), (1, 1), (2, 2)]), "no area"),
         (lambda sim: sim.add_obstacle(box(7, 4, 9, 5)), "clear of walls"),
+        (lambda sim: sim.add_wall(box(0, 8, 1, 9), Look("red")), "see_through must be True or"),
+        (lambda sim: sim.add_obstacle(box(0, 8, 1, 9), Look("red")), "see_through must be True or"),
+        (lambda sim: sim.add_door("gate", box(0, 8, 1, 9), Look("red")), "open must be True or"),
         (lambda sim: sim.door("gate"), "unknown door"),
         (lambda sim: sim.remove("it"), "not in this simulation"),
         (lambda sim: sim.random_points(10_000), "no room"),
