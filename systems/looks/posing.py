@@ -11,7 +11,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from footfall.components import Doorway, Look
+from footfall.components import Crate, Doorway, Look
 from footfall.components.body import MOTION, Bodies, bodies_of
 from footfall.components.looks import ANIMATION, FLIP, STYLES
 from footfall.components.poses import ACTIVE, SECTOR_MIDDLES, SECTORS
@@ -22,7 +22,7 @@ from footfall.components.things import ThingTables, tables_of
 from footfall.systems.jit.compiled import entry, inline
 from footfall.systems.plugin import PluginHost
 from footfall.systems.schedule import Clock, Phase
-from footfall.systems.spatial.vectors import cross, dot, square, unit
+from footfall.systems.spatial.vectors import TOLERANCE, cross, dot, square, unit
 
 _Styles: TypeAlias = Annotated[Array, STYLES]
 _Motions: TypeAlias = Annotated[Array, MOTION]
@@ -45,9 +45,16 @@ def install(world: PluginHost) -> None:
             _pose_things(others[STYLES], tables_of(others), agents[MOTION], SECTOR_MIDDLES)
             if len(rows := others.select((Doorway, Look)).rows):
                 put_records(others[STYLES], rows, door_styles(world))
+            if len(rows := others.select((Crate, Look)).rows):
+                _rest_crates(others[STYLES], rows, dt)
+
+    def note_shoves(rows: Array, steps: Array) -> None:
+        if others.has_made(STYLES):
+            _pose_crates(others[STYLES], rows, steps, SECTOR_MIDDLES)
 
     has_styles = partial(_has_styles, world.store)
     world.add_system(update_poses, Phase.MOVEMENT, when=has_styles, needs=has_styles)
+    world.space.obstacles.on_shoved.append(note_shoves)
     world.hooks.on_changed.append(partial(_clear_unused_styles, world.store))
     for home in (agents, others):
         home.effects[ANIMATION] = partial(_note_start, world.clock, home)
@@ -128,6 +135,26 @@ def _pose_copies(
     for index in range(len(rows)):
         if _has_pose(styles[index]):
             _pose_thing(styles[index], rows[index], things, motions, middles)
+
+
+@entry
+def _pose_crates(styles: _Styles, rows: Ints, steps: Points, middles: Points) -> None:
+    for index in range(len(rows)):
+        style = styles[rows[index]]
+        if _has_pose(style) and square(steps[index]) > TOLERANCE * TOLERANCE:
+            style.pose = _sector(middles, style.pose % ACTIVE, unit(steps[index])) + ACTIVE
+            style.doubt = 0.0
+
+
+@entry
+def _rest_crates(styles: _Styles, rows: Ints, dt: float) -> None:
+    """Shoves come in fits and starts, so a crate stands only when it has had none for a while."""
+    for row in rows:
+        style = styles[row]
+        if style.doubt > _LONGEST_DOUBT:
+            style.pose, style.doubt = style.pose % ACTIVE, 0.0
+        elif style.pose >= ACTIVE:
+            style.doubt += dt
 
 
 @inline

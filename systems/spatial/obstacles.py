@@ -3,6 +3,7 @@
 An agent is immovable if its speed is 0, or while it is at rest with infinite mass.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
@@ -190,6 +191,7 @@ class ObstacleSet:
     def __init__(self, bounds: Box, store: Store) -> None:
         self._bounds, self._agents, self._others = bounds, store.agents, store.others
         self.state = store.add_resource(ObstacleState())
+        self.on_shoved: list[Callable[[Array, Array], None]] = []  # with crates' rows and steps
         self._index: Obstacles | None = None
         self._outlines: CrateOutlines | None = None
         self._outline_by_id: dict[int, tuple[BaseGeometry, Array]] = {}  # keeps each shape alive
@@ -250,6 +252,8 @@ class ObstacleSet:
         self._positions[self._rows] = crates["at"]
         self._others[LOADS][self._rows] = crates[["shove", "penalty"]]
         self._index = index_obstacles(self._bounds, moved, before.edges)
+        for hook in self.on_shoved:
+            hook(self._rows, crates["at"] - before.table["at"][: len(crates)])
 
     def update_immovables(self) -> None:
         old, new = self.state.immovables, self._find_immovables()

@@ -10,7 +10,7 @@ from PIL import Image
 from shapely import box
 
 from footfall.components import Look, Velocity
-from footfall.components.looks import APPEARANCES, STYLES, StringTable, number_of
+from footfall.components.looks import APPEARANCES, FIXTURES, STYLES, StringTable, number_of
 from footfall.components.poses import ACTIVE, POSES, SECTOR_MIDDLES
 from footfall.components.sheets import layout_in, layout_text_of
 from footfall.game import FootfallError, Level, Recording, Sheet, Simulation
@@ -236,6 +236,23 @@ def test_an_animation_starts_again_only_when_it_changes():
         act()
         starts += now(sim)[APPEARANCES].table["since"].tolist()
     assert starts == [10, 10, 10, 40, 50]
+
+
+@pytest.mark.parametrize("rate", [4, 60])
+def test_a_crate_walks_while_it_is_shoved_but_not_when_it_is_placed(rate):
+    def pose_after(seconds):
+        sim.run(seconds)
+        (pose,) = now(sim)[FIXTURES].whole()["pose"]
+        return pose >= ACTIVE, round(SECTOR_MIDDLES[pose % ACTIVE].real)
+
+    sim = Simulation(Level(20, 10), tick_rate=rate)
+    (crate := sim.add_obstacle(box(8, 4, 9, 6))).add(Look(image=ORC))
+    crate.position = 10, 5
+    assert pose_after(1 / rate) == (False, 0)
+    (porter := sim.spawn((11, 5))).drive((-1, 0))
+    assert (pose_after(2), crate.position.x < 10) == ((True, -1), True)
+    sim.remove(porter)
+    assert pose_after(1) == (False, -1)
 
 
 def test_one_who_is_jostled_stands_and_one_who_walks_does_so_at_once():
