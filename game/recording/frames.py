@@ -72,6 +72,7 @@ class Frame:
     built: Construction
     doors: Mapping[str, bool]  # whether each is open
     parts: Mapping[FramePart[Any], Any]
+    longest_stride: float = 0.0  # m that anything may go in a tick, if its strides are unknown
     # For one that lies between two ticks: the earlier frame, and how far it is from there.
     earlier: "Frame | None" = None
     share: float = 1.0
@@ -93,7 +94,7 @@ class Frame:
             return self
         ticks = self.tick - earlier.tick
         unit, strides = max(ticks, 1) * stride_unit(self.tick_rate), self.parts.get(STRIDES, 0)
-        limits = (strides + _SPARE_FOR_BODIES) * unit
+        limits = self.longest_stride or (strides + _SPARE_FOR_BODIES) * unit
         return replace(
             self,
             time=self.time - (1 - share) * ticks / self.tick_rate,
@@ -151,7 +152,7 @@ class Frame:
         is_there = (places := self.agents.find(agents[known])) != NOBODY
         starts[known[is_there]] = self.agents.at[places[is_there]]
         strides = after["at"] - starts
-        spare = _SPARE_FOR_THINGS * stride_unit(self.tick_rate)
+        spare = self.longest_stride or _SPARE_FOR_THINGS * stride_unit(self.tick_rate)
         return np.asarray(strides * (np.abs(strides) <= spare + np.abs(after["step"])))
 
 

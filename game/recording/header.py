@@ -37,3 +37,4 @@ class Header(msgspec.Struct):
     art: tuple[bytes, tuple[float, float, float, float]] | None = None
     tile_art: StoredArt | None = None
     game: bool = False  # whether it is shown in the game view
+    has_strides: bool = False  # older recordings do not tell the fast from those that jump

@@ -32,6 +32,7 @@ from footfall.game.recording.frames import Frame, Positions
 from footfall.game.recording.header import Header
 from footfall.systems.arguments import parse_wkt, unknown
 
+_LONGEST_STRIDE = 3.0  # m in a tick that is no jump, in a recording that holds no strides
 _AHEAD, _STRIDE = 5.0, 0.2  # s of the tracks that stand in for routes; s between their points
 _TOO_NEW = "it is in format version {}, which needs a newer Footfall"
 
@@ -167,6 +168,7 @@ class FrameReader(Recording):
             built=built,
             doors=doors,
             parts=chunk.parts_at(tick, agents) | self._replayed_parts(chunk, index, tick),
+            longest_stride=0.0 if self._header.has_strides else _LONGEST_STRIDE,
         )
         return with_world_time(frame)
 

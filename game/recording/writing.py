@@ -54,7 +54,7 @@ class Recorder:
         level = json.loads(level_json(world.level))
         header = Header(container.VERSION, world.clock.rate, name, world.options["seed"], level)
         header.overlays = [str(each) for each in overlays if each not in UNRECORDED_OVERLAYS]
-        header.game = is_game
+        header.game, header.has_strides = is_game, True
         store_artwork(header, world.level)
         try:
             self._file = path.open("wb")

@@ -2,7 +2,8 @@
 
 import copy
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from footfall.game.recording.frames import frame_of
 from footfall.game.recording.reading import FrameReader
 from footfall.game.simulation import world_of
 from footfall.game.state.pickling import pickled, unpickle_into
+from tests import released
 from tests.game.test_damaged_recordings import without_chunk
 from tests.game.things.test_recorded_things import recorded
 
@@ -318,3 +320,11 @@ def test_between_ticks_facings_turn_the_shorter_way():
     sim.step()
     facings = now(sim).between(before, 0.25).facings
     assert facings == pytest.approx(np.exp(1j * np.radians([180, 30, 45])), abs=1e-5)
+
+
+def test_a_recording_without_strides_is_smoothed_up_to_three_metres():
+    reader = FrameReader(Path(released.__file__).with_name("recording-1.rec"))
+    before, after = reader.frame_at(0), reader.frame_at(1)
+    for stride, left in ((2.9, 1.45), (3.1, 3.1)):
+        moved = replace(after, agents=before.agents._replace(at=before.agents.at + stride))
+        assert moved.between(before, 0.5).agents.at - before.agents.at == pytest.approx(left)
