@@ -7,7 +7,14 @@ import numpy as np
 
 from footfall.components import Position
 from footfall.components.body import bodies_of
-from footfall.components.camera import CAMERA, LEAST_HEIGHT, CameraMotion, CameraState, CameraView, can_be_followed
+from footfall.components.camera import (
+    CAMERA,
+    LEAST_HEIGHT,
+    CameraMotion,
+    CameraState,
+    CameraView,
+    can_be_followed,
+)
 from footfall.components.fields import FieldEntity, Fields
 from footfall.components.things import positions_of
 from footfall.systems.arguments import as_pair
