@@ -42,7 +42,7 @@ QUADS = -1  # a mode beside OpenGL's own, in which each row of data is a quad
 
 _POINT_SPRITE = 0x8861  # `pyglet.gl` has only the core profile's names
 LARGEST_DOT = 8  # pixels of radius
-LEAST_RADIUS, _LEAST_DIAMOND = 1.5, 2.0
+LEAST_RADIUS = 1.5
 _LARGEST_TINY_DOT = 2
 _MOST_ATTRIBUTES = 4
 _PADDING, _MARGIN = 8, 10  # pixels inside a panel, and outside one
@@ -151,16 +151,6 @@ class Painter:
         else:
             is_tiny = largest <= _LARGEST_TINY_DOT and not ring
             self.draw(shaders.TINY_DOT if is_tiny else shaders.DOT, data, gl.GL_POINTS)
-
-    def diamonds(self, centres: Array, radius: float, colours: Colours) -> None:
-        """Draw squares that stand on a corner, which is `radius` from the centre."""
-        data, size = np.zeros((len(centres), 12), np.float32), radius * self.camera.zoom
-        data[:, :2], data[:, 8:] = self.to_pixels(centres), colours
-        data[:, 2] = max(size, _LEAST_DIAMOND)
-        if size > LARGEST_DOT:
-            self.draw(shaders.DIAMOND, data)
-        else:
-            self.draw(shaders.DIAMOND_DOT, data, gl.GL_POINTS)
 
     def lines(
         self, starts: Points, ends: Points, colours: Colours, width: float = 1.0, dash: float = 0.0

@@ -69,18 +69,6 @@ void main() { shade((gl_PointCoord - 0.5) * vec2(1.0, -1.0) * (2.0 * form.x + 1.
 DISC = ROUND_INPUT + _DISC_AS_QUAD + _DISC_SHADING + SHADE_QUAD
 DOT = ROUND_INPUT + AS_POINT + _DISC_SHADING + _SHADE_DOT
 
-_DIAMOND_SHADING = """
-// fragment
-flat in vec4 colour; flat in vec4 form; out vec4 pixel;
-void shade(vec2 offset) {
-    float depth = (form.x - abs(offset.x) - abs(offset.y)) * 0.7071 + 0.5;
-    float rim = clamp(2.0 - depth, 0.0, 1.0) * clamp((form.x - 3.0) / 3.0, 0.0, 0.6);
-    pixel = vec4(colour.rgb * (1.0 - rim), colour.a * clamp(depth, 0.0, 1.0));
-}
-"""
-DIAMOND = ROUND_INPUT + _DISC_AS_QUAD + _DIAMOND_SHADING + SHADE_QUAD
-DIAMOND_DOT = ROUND_INPUT + AS_POINT + _DIAMOND_SHADING + _SHADE_DOT
-
 # A dot too small to show which way it faces.
 TINY_DOT = """
 layout(location = 0) in vec4 disc;
