@@ -40,7 +40,7 @@ class Scenario:
 
     function: Callable[..., Any]
     level: LevelSource | None
-    seconds: float | Callable[..., float] | None  # None if it does not say
+    seconds: float | Callable[..., float | None] | None  # None if it does not say
     options: Values
     parameters: dict[str, Parameter]
     overlays: tuple[str, ...] = ()
@@ -63,10 +63,12 @@ class Scenario:
 
     def length(self, values: Values) -> float:
         """Its length in seconds, for these parameter values."""
-        if self.seconds is None:
-            return _USUAL_SECONDS
+        return _USUAL_SECONDS if (seconds := self.stated_length(values)) is None else seconds
+
+    def stated_length(self, values: Values) -> float | None:
+        """The same, or None if it does not say."""
         seconds = _called_with(self.seconds, values) if callable(self.seconds) else self.seconds
-        return number(seconds, "seconds", least=0)
+        return None if seconds is None else number(seconds, "seconds", least=0)
 
     def is_game(self, values: Values) -> bool:
         """Whether it is shown in the game view, for these parameter values."""
@@ -111,7 +113,7 @@ def _called_with(function: Callable[..., Any], values: Values) -> Any:
 
 def scenario(
     level: LevelSource | None = None,
-    seconds: float | Callable[..., float] | None = None,
+    seconds: float | Callable[..., float | None] | None = None,
     *,
     game: bool | Callable[..., object] = False,
     **options: Any,
@@ -120,9 +122,9 @@ def scenario(
 
     `level` is a path relative to the script, a `Level`, or a function that takes some of the
     parameters by name and returns one. `seconds` and `game` may be such functions too. With `game`,
-    windows, pictures and recordings show the game view. Without `seconds` it runs for 60, but a
-    game in a window goes on until it stops itself. The option `overlays` names those that its
-    window and its pictures begin with. Other `options` go to `Simulation`.
+    windows, pictures and recordings show the game view. If `seconds` is or gives None, it runs
+    for 60, but a game in a window goes on until it stops itself. The option `overlays` names those
+    that its window and its pictures begin with. Other `options` go to `Simulation`.
     """
     shown = read_overlays(options.pop("overlays", ()))
     for option in options:

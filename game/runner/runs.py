@@ -152,7 +152,7 @@ class Run:
         self._words = command_words(scenario, spec.values, level_words, options)
         if self.ticks > round(spec.own_seconds * self.sim.tick_rate):
             self._words += ["--seconds", f"{spec.seconds:.12g}"]
-        has_length = scenario.seconds is not None or overrides.get("seconds") is not None
+        has_length = (scenario.stated_length(spec.values), overrides.get("seconds")) != (None, None)
         if own["is_watched"] and not has_length and (self.is_game or scenario.is_game(spec.values)):
             self.ticks = sys.maxsize
         with self.sim.active():
