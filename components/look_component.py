@@ -5,10 +5,13 @@ import os
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from footfall.components.atomic import atomic_members
 from footfall.components.columns import Columns
 from footfall.components.errors import FootfallError, any_bool, brief, positive, read_name
 from footfall.components.looks import (
+    ANIMATION,
     LOOKS,
     MAX_SIZE,
     PARTS,
@@ -22,6 +25,7 @@ from footfall.components.looks import (
     read_color,
     read_words,
 )
+from footfall.components.records import Array
 from footfall.components.sheets import Sheet, check_animation, layout_in, layout_text_of, sheet_from
 from footfall.components.tables import Rows
 
@@ -198,7 +202,7 @@ class Look(Columns, is_role=True):
             return None
         if layout := self._read_style().sheet:
             check_animation(layout_in(layout), name)
-        return read_words(read_name(name, "an animation"), "the name of an animation")
+        return _read_animation_name(name)
 
     def _options(self) -> dict[str, Any]:
         return self._arguments() if self._home is None else {}
@@ -223,6 +227,23 @@ class Look(Columns, is_role=True):
         super()._detach()
         if home is not None:
             home.clear(LOOKS, self._row)
+
+
+def set_animations(home: Rows, rows: Array, name: Any) -> None:
+    """As assigning `animation` does, for those of the rows that have a look."""
+    rows = rows[home.has(Look)[rows]]
+    name = None if name is None else _read_animation_name(name)
+    if not len(rows) or (name is None and not home.has_made(STYLES)):
+        return
+    if name is not None and home.has_made(STYLES):
+        strings, sheets = home.store.resource(StringTable).strings, home[STYLES]["sheet"][rows]
+        for sheet in np.unique(sheets[sheets != 0]).tolist():
+            check_animation(layout_in(strings[sheet]), name)
+    home.write(ANIMATION, rows, intern(home.store, name))
+
+
+def _read_animation_name(name: Any) -> str:
+    return read_words(read_name(name, "an animation"), "the name of an animation")
 
 
 def _write_style(home: Rows, row: int, parts: dict[str, Any]) -> None:

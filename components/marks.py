@@ -25,6 +25,7 @@ _LAYOUTS = {
     "bar": (1, 2),  # how full it is, and its height or 0
     "button": (1, 2),  # 1 if it is enabled, and its width or 0
 }
+KINDS_FOR_SETS = "circle", "disc", "image", "bar"
 
 
 class Mark(NamedTuple):
@@ -37,6 +38,9 @@ class Mark(NamedTuple):
     size: float = 0.0  # 0 for the usual
     on_screen: bool = False
     entities: tuple[int, ...] = ()  # for each point, what stands in its place, or 0; or else none
+    # One mark may stand for a like one on each of a set, with its own number after the point.
+    members: tuple[int, ...] = ()
+    amounts: tuple[float, ...] = ()
 
     @property
     def is_valid(self) -> bool:
@@ -45,7 +49,10 @@ class Mark(NamedTuple):
         is_written = self.kind in ("text", "caption", "banner", "button")
         return (
             len(self.numbers) == 2 * points + others
-            and all(abs(it) <= MAX_COORDINATE for it in self.numbers)
+            and all(abs(it) <= MAX_COORDINATE for it in (*self.numbers, *self.amounts))
+            and len(self.members) == len(self.amounts)
+            and (not self.members or (self.kind in KINDS_FOR_SETS and not self.on_screen))
+            and all(0 < it < 2**63 for it in self.members)
             and len(self.entities) in (0, points)
             and all(0 <= it < 2**63 for it in self.entities)
             and 0 <= self.size <= (LARGEST_TEXT if is_written else MAX_COORDINATE)

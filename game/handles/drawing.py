@@ -3,16 +3,35 @@
 import os
 from typing import Any, TypeAlias
 
+import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from footfall.components.atomic import atomic_members
 from footfall.components.body import MAX_COORDINATE
-from footfall.components.errors import FootfallError, brief, is_several, number, positive
+from footfall.components.errors import (
+    FootfallError,
+    as_array,
+    brief,
+    is_several,
+    number,
+    one_each,
+    positive,
+)
 from footfall.components.input import ButtonClick, InputState
 from footfall.components.looks import Color, read_color, read_words
-from footfall.components.marks import LARGEST_TEXT, LOUDEST, Mark, MarkKind, Marks, Sound
+from footfall.components.marks import (
+    KINDS_FOR_SETS,
+    LARGEST_TEXT,
+    LOUDEST,
+    Mark,
+    MarkKind,
+    Marks,
+    Sound,
+)
 from footfall.components.records import as_pairs
 from footfall.game.handles.agents import Agent
+from footfall.game.handles.entity_sets import EntitySet
 from footfall.game.handles.input import is_within_tick
 from footfall.game.handles.targets import check_world, is_target
 from footfall.game.handles.things import Thing
@@ -35,6 +54,7 @@ class Drawing:
     """`sim.draw`: marks that show in windows, pictures and recordings until the next tick.
 
     Points are in metres. Given an agent or a thing instead, a mark moves and is hidden with it.
+    A circle, an image or a bar also takes a group or things, and then goes on each member at once.
     With `screen`, points and sizes are pixels from the top left, or if negative, from the right or
     the bottom. Colours are as for a `Look`. Marks make no difference to the run.
     """
@@ -68,15 +88,15 @@ class Drawing:
 
     def circle(
         self,
-        center: Spot,
-        radius: float,
+        center: Spot | EntitySet[Any],
+        radius: ArrayLike,
         *,
         color: Color = None,
         fill: bool = False,
         screen: bool = False,
     ) -> None:
-        """A ring, or with `fill` a disc."""
-        size = number(radius, "radius", least=0, most=MAX_COORDINATE)
+        """A ring, or with `fill` a disc. For a group, `radius` may be one each."""
+        size = _amounts(center, radius, "radius", least=0, most=MAX_COORDINATE)
         kind: MarkKind = "disc" if read_flag(fill, "fill") else "circle"
         self._add(kind, color, {"center": center}, (size,), screen=screen)
 
@@ -94,7 +114,7 @@ class Drawing:
 
     def image(
         self,
-        position: Spot,
+        position: Spot | EntitySet[Any],
         image: FileName,
         *,
         size: float | None = None,
@@ -111,8 +131,8 @@ class Drawing:
 
     def bar(
         self,
-        position: Spot,
-        fraction: float,
+        position: Spot | EntitySet[Any],
+        fraction: ArrayLike,
         *,
         color: Color = None,
         size: float | tuple[float, float] | None = None,
@@ -120,12 +140,13 @@ class Drawing:
     ) -> None:
         """A gauge that is empty at 0 or less and full at 1 or more, on a point or above an agent.
 
-        `size` is its width, or its width and height.
+        `size` is its width, or its width and height. For a group, `fraction` may be one each.
         """
         sides: Any = size if is_several(size) else (size, None)
         if len(sides) != 2:
             raise FootfallError(f"size must be a width, or a width and a height, not {brief(size)}")
-        numbers = _share(fraction, "fraction"), _length(sides[1], "size")
+        shares = np.clip(_amounts(position, fraction, "fraction"), 0.0, 1.0).tolist()
+        numbers = shares, _length(sides[1], "size")
         width = _length(sides[0], "size")
         self._add("bar", color, {"position": position}, numbers, "", width, screen)
 
@@ -166,21 +187,35 @@ class Drawing:
         kind: MarkKind,
         color: Color,
         spots: dict[str, Any],
-        more: tuple[float, ...] = (),
+        more: tuple[Any, ...] = (),
         words: str = "",
         size: float = 0.0,
         screen: bool = False,
     ) -> None:
-        """`spots` are by the names of their arguments."""
+        """`spots` are by the names of their arguments. For a set, `more[0]` may be one each."""
         on_screen, numbers, entities = read_flag(screen, "screen"), [], []
+        colour, first = "" if color is None else read_color(color), next(iter(spots.values()), None)
+        if isinstance(first, EntitySet) and kind in KINDS_FOR_SETS and not on_screen:
+            self._add_on_each(self._own(first), Mark(kind, colour, (), words, size), *more)
+            return
         for name, spot in spots.items():
             point, entity = self._read_spot(spot, name, on_screen)
             numbers += [point.real, point.imag]
             entities.append(entity)
-        colour = "" if color is None else read_color(color)
         followed = tuple(entities) if any(entities) else ()
         mark = Mark(kind, colour, (*numbers, *more), words, size, on_screen, followed)
         self._marks.drawn.append(mark)
+
+    def _add_on_each(
+        self, some: EntitySet[Any], mark: Mark, amount: ArrayLike, *rest: float
+    ) -> None:
+        if members := tuple(some.entities.tolist()):
+            amounts, numbers = (
+                np.broadcast_to(amount, len(members)).tolist(),
+                (0.0, 0.0, 0.0, *rest),
+            )
+            mark = mark._replace(numbers=numbers, members=members, amounts=tuple(amounts))
+            self._marks.drawn.append(mark)
 
     def _read_spot(self, spot: Any, name: str, on_screen: bool) -> tuple[complex, int]:
         """A point, or else the entity to follow. One that has been removed is where it last was."""
@@ -215,6 +250,16 @@ def _text_size(size: object) -> float:
 
 def _length(value: object, name: str) -> float:
     return 0.0 if value is None else positive(value, name, most=MAX_COORDINATE)
+
+
+def _amounts(spot: object, value: Any, name: str, **limits: float) -> float | list[float]:
+    """A number; or if it is for a set, perhaps one for each member."""
+    if not (isinstance(spot, EntitySet) and is_several(value)):
+        return number(value, name, **limits)
+    values = one_each(as_array(value, float, name), len(spot), name)
+    for extreme in (values.min(), values.max()) if len(values) else ():
+        number(extreme.item(), name, **limits)
+    return values.tolist()  # type: ignore[no-any-return]
 
 
 def _share(value: object, name: str) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from footfall.components.atomic import atomic_members
 from footfall.components.body import GENERATIONS
 from footfall.components.errors import FootfallError, brief
+from footfall.components.look_component import set_animations
 from footfall.components.records import Array
 from footfall.components.tables import ENTITIES, Rows
 from footfall.game.handles.arrays import ReadOnlyCopy
@@ -96,6 +97,10 @@ class EntitySet(Generic[H]):
         """Take components of these classes away from those that have them."""
         self._world.command()
         self._world.entities.discard(self.entities.tolist(), read_discards(kinds, self._essentials))
+
+    def animate(self, animation: str | None) -> None:
+        """Set `animation` in the `Look` of each that has one, with no Python for each."""
+        set_animations(self._home, self._rows_to_command(), animation)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The same members in a copy of the simulation."""

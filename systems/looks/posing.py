@@ -71,9 +71,10 @@ def _clear_unused_styles(store: Store, entities: Sequence[int]) -> None:
             home.clear(STYLES, row)
 
 
-def _note_start(clock: Clock, home: Rows, row: int, animation: int) -> None:
-    if animation and animation != home.column(ANIMATION)[row]:
-        home[STYLES]["since"][row] = clock.tick
+def _note_start(clock: Clock, home: Rows, rows: int | Array, animation: int) -> None:
+    if animation:
+        since, is_new = home[STYLES]["since"], home.column(ANIMATION)[rows] != animation
+        since[rows] = np.where(is_new, clock.tick, since[rows])
 
 
 def agent_poses(world: PluginHost) -> Array | None:

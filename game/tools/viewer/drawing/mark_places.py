@@ -34,7 +34,7 @@ class MarkPlacer:
         self._strides: tuple[object, Array] = None, np.zeros(0)
 
     def table_of(self, marks: tuple[Mark, ...]) -> MarkTable:
-        table = next((it for it in self._tables if it.marks is marks), None) or MarkTable(marks)
+        table = next((it for it in self._tables if it.given is marks), None) or MarkTable(marks)
         self._tables = [table, *(it for it in self._tables if it is not table)][:3]
         return table
 
@@ -88,12 +88,17 @@ def _find_bodies(scene: Scene, entities: Array) -> tuple[Array, Array, Array]:
 
 
 def _are_shown(scene: Scene, agents: Array) -> Array:
-    """A mask of the agents, by entity, that neither fog, darkness nor their looks hide."""
+    """A mask of the agents, by entity, that neither fog, darkness nor their looks hide.
+
+    The player knows where the fog's own team is, even in the dark.
+    """
     frame = scene.frame
     is_shown = (places := frame.agents.find(agents)) != NOBODY
     rows = places[is_shown]
-    is_visible = ~frame[APPEARANCES].table["is_hidden"][rows]
-    is_shown[is_shown.copy()] = is_visible & scene.reveals(frame.agents.at[rows])
+    looks, is_known = frame[APPEARANCES].table, scene.reveals(frame.agents.at[rows])
+    if scene.fog:
+        is_known |= looks["team"][rows] == scene.fog.team
+    is_shown[is_shown.copy()] = is_known & ~looks["is_hidden"][rows]
     return np.asarray(is_shown)
 
 

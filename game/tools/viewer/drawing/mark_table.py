@@ -1,5 +1,7 @@
 """A tick's marks as arrays, and how far each has come since the tick before."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -18,20 +20,24 @@ _CARRIERS = 4  # the nearest bodies, that a point may be moving with
 
 
 class MarkTable:
-    """Arrays with a row for each mark. `points` and `entities` have two columns, for a line."""
+    """Arrays with a row for each mark. `points` and `entities` have two columns, for a line.
+
+    A mark that is on a set has a row for each member. `given` is what the table was made of.
+    """
 
     def __init__(self, marks: tuple[Mark, ...]) -> None:
-        self.marks = marks
-        kinds, colors, numbers, _, sizes, on_screen, entities = [*zip(*marks, strict=True)] or [
-            ()
-        ] * 7
+        self.given, self.marks = marks, np.fromiter(marks, object, len(marks))
+        columns = [*zip(*marks, strict=True)] or [()] * len(Mark._fields)
+        kinds, colors, numbers, _, sizes, on_screen, entities, members, amounts = columns
         self.kinds = np.array([_CODES[kind] for kind in kinds], np.int64)
         self.sizes, self.on_screen = np.array(sizes, float), np.array(on_screen, np.bool_)
         self.numbers = np.array([(*it, 0, 0, 0, 0)[:4] for it in numbers], float).reshape(-1, 4)
-        self.points = self.numbers.view(POINT)
         self.entities = np.array([(*it, 0, 0)[:2] for it in entities], np.int64).reshape(-1, 2)
         codes = {name: code for code, name in enumerate(dict.fromkeys(("", *colors)))}
         which = np.array([codes[name] for name in colors], np.int64)
+        if any(members):
+            which = which[self._spread(members, amounts)]
+        self.points = self.numbers.view(POINT)
         self.colours = np.array([rgba(it) if it else palette.TEXT for it in codes])[which]
         self.has_colour = which != 0
         has_point = np.column_stack([self.is_of(*_PLACED), self.is_of("line")])
@@ -39,6 +45,19 @@ class MarkTable:
 
     def is_of(self, *kinds: str) -> Array:
         return np.array([kind in kinds for kind in KINDS]).take(self.kinds)
+
+    def _spread(
+        self, members: Sequence[Sequence[int]], amounts: Sequence[Sequence[float]]
+    ) -> Array:
+        """Repeat the rows of marks that are on sets, and give each new row's old one."""
+        counts = np.fromiter(map(len, members), np.int64)
+        rows = np.repeat(np.arange(len(counts)), np.maximum(counts, 1))
+        for name in ("marks", "kinds", "sizes", "on_screen", "numbers", "entities"):
+            setattr(self, name, getattr(self, name)[rows])
+        is_member = counts[rows] > 0
+        self.entities[is_member, 0] = np.fromiter(chain.from_iterable(members), np.int64)
+        self.numbers[is_member, 2] = np.fromiter(chain.from_iterable(amounts), float)
+        return rows
 
 
 def strides_between(earlier: MarkTable, later: MarkTable, bodies: Array, steps: Array) -> Array:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, repeat
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,7 +11,7 @@ import shapely
 
 from footfall.components.fields import FogCell
 from footfall.components.input import QUESTION
-from footfall.components.marks import MARKS
+from footfall.components.marks import MARKS, Mark
 from footfall.components.records import Array, as_pairs, as_points
 from footfall.game.recording.assets import Assets
 from footfall.game.tools.viewer.drawing.buttons import button_of
@@ -64,14 +65,10 @@ def draw_hud(scene: Scene) -> None:
     """Draw the marks that are placed on the screen, then captions, banners and the question."""
     painter, frame = scene.painter, scene.frame
     painter.draw_labels()
-    if marks := frame[MARKS]:
+    if frame[MARKS]:
         (layers := _MarkLayers(scene)).draw_on_screen()
-        captions, banners = (
-            [marks[row] for row in layers.rows_of(kind) if marks[row].words.strip()]
-            for kind in ("caption", "banner")
-        )
-        draw_captions(painter, captions, scene.is_game)
-        draw_banners(painter, banners)
+        draw_captions(painter, layers.with_words("caption"), scene.is_game)
+        draw_banners(painter, layers.with_words("banner"))
     for question in frame[QUESTION]:
         draw_dialogue(painter, question)
 
@@ -110,8 +107,8 @@ class _MarkLayers:
             "button": self._draw_buttons,
         }
 
-    def rows_of(self, kind: str) -> list[int]:
-        return np.flatnonzero(self._table.is_of(kind)).tolist()
+    def with_words(self, kind: str) -> list[Mark]:
+        return [it for it in self._table.marks[self._table.is_of(kind)] if it.words.strip()]
 
     def draw_in_world(self, *kinds: str) -> None:
         is_chosen = self._is_shown & ~self._table.on_screen & self._table.is_of(*kinds)
@@ -168,12 +165,12 @@ class _MarkLayers:
         self._painter.lines(starts, ends, self._table.colours[rows], _STROKE)
 
     def _draw_images(self, rows: Array, on_screen: bool) -> None:
-        table, paths = self._table, [self._table.marks[row].words for row in rows.tolist()]
+        table, paths = self._table, [*map(attrgetter("words"), self._table.marks[rows])]
         found = {it: image for it in sorted(set(paths)) if (image := self._scene.assets.image(it))}
         if not found:
             return
         codes = {path: code for code, path in enumerate(found)}
-        which = np.array([codes.get(path, -1) for path in paths])
+        which = np.fromiter(map(codes.get, paths, repeat(-1)), np.int64)
         rows, which = rows[which >= 0], which[which >= 0]
         sides = np.array([image.size for image in found.values()], float)[which]
         longest = sides.max(axis=1)
@@ -211,12 +208,14 @@ class _MarkLayers:
         camera, entities = self._painter.camera, self._table.entities[rows, 0]
         tops = self._points[rows, 0] + 1j * self._heights[rows]
         corners = (tops - camera.centre) * camera.zoom + (self._size - spans) / 2
-        held, stacks = np.flatnonzero(entities), self._stacks
-        rises = []
-        for entity, height in zip(entities[held].tolist(), spans.imag[held].tolist(), strict=True):
-            rises.append(rise := stacks.get(entity, _GAP))
-            stacks[entity] = rise + height + 1
-        corners[held] += 1j * (np.array(rises) + spans.imag[held] / 2)
+        held = np.flatnonzero(entities)
+        held = held[entities[held].argsort(kind="stable")]
+        owners, steps = entities[held].tolist(), spans.imag[held] + 1
+        below = np.cumsum(steps) - steps
+        rises = below - below[np.searchsorted(entities[held], entities[held])]
+        rises += np.fromiter(map(self._stacks.get, owners, repeat(_GAP)), float)
+        self._stacks.update(zip(owners, (rises + steps).tolist(), strict=True))
+        corners[held] += 1j * (rises + spans.imag[held] / 2)
         return np.asarray(corners)
 
     def _draw_screen_texts(self, rows: Array, on_screen: bool) -> None:
