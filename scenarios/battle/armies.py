@@ -1,4 +1,4 @@
-"""Two armies of spears and bows meet at a river, under fog of war. With `play`, you lead one."""
+"""The rules of the battle: how the armies are drawn up, advance, strike and break."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ import numpy as np
 import shapely
 
 from footfall.components import Columns, Look, Team, Velocity, Vision
-from footfall.game import Group, Level, Simulation, scenario
+from footfall.game import Group, Level, Simulation
 
 SIGHT, SPEAR, BOW = 20.0, 1.4, 18.0  # m
 CHARGE, STRIDE, LOOK_AHEAD = 3.5, 8.0, 1.6  # m: to an enemy; of an order; to a friend in the way
 THRUST, RELOAD, ARROW_SPEED = 1.5, 5.0, 25.0  # s; s; m/s
+BREAKING_POINT = 0.3  # of `War.size`: an army that is down to so many has lost
 SQUADS = 16  # in a large army. One squad acts in each tick, so that no tick is long
 COLORS = {"blue": ("royalblue", "lightskyblue"), "red": ("crimson", "lightsalmon")}
 
@@ -59,12 +60,17 @@ def valley(size: int = 500) -> Level:
     return level
 
 
-def muster(sim: Simulation, name: str, side: int, size: int, attacks: bool) -> Side:
-    """Draw an army up on one `side` of the river, with the last third of it as archers."""
-    (rank, file), (spear, bow) = np.divmod(np.arange(size), extent(size)[1]), COLORS[name]
+def muster(
+    sim: Simulation, name: str, side: int, size: int, files: int, corner: Any, attacks: bool
+) -> Side:
+    """Draw an army up on one `side` of the river, with the last third of it as archers.
+
+    `corner` is the point of the river that is level with its first file.
+    """
+    (rank, file), (spear, bow) = np.divmod(np.arange(size), files), COLORS[name]
     spots = np.column_stack([side * (rank + 15), file]) + sim.rng.uniform(-0.1, 0.1, (size, 2))
     kit = Team(name), Vision(SIGHT, rate=1, capacity=1), Soldier(), Look(spear)
-    men = sim.spawn_many(spots, *kit, facing=90 + 90 * side)
+    men = sim.spawn_many(spots + corner, *kit, facing=90 + 90 * side)
     men[size - size // 3 :].add(Soldier(reach=BOW), Look(bow))
     return Side(name, men, sim.add_fog(name), attacks)
 
@@ -102,7 +108,7 @@ def advance(sim: Simulation, army: Side, squad: Group, near: Any, soldier: Any, 
     at, busy, own = squad.positions, squad.busy, soldier.index(squad.entities)
     reach, is_free = soldier.reach[own], ~soldier.has_orders[own]
     middle = np.reshape(sim.level.bounds, (2, 2)).mean(axis=0)
-    rally = np.where(abs(at[:, :1]) > 5, at * (0, 1), middle)
+    rally = np.where(abs(at[:, :1] - middle[0]) > 5, at * (0, 1) + middle * (1, 0), middle)
     ways = np.where(near.entity[:, None] < 0, rally, near.position) - at
     aims = ways / (distance := np.linalg.norm(ways, axis=1).clip(0.1))[:, None]
     starts = at + 0.56 * aims  # just clear of his own body
@@ -119,51 +125,12 @@ def advance(sim: Simulation, army: Side, squad: Group, near: Any, soldier: Any, 
 
 
 def count_losses(sim: Simulation, dt: float) -> None:
-    """Arrows wound, the dead leave the field, and an army that is down to 30% has lost."""
+    """Arrows wound, the dead leave the field, and an army that is down to its breaking point has lost."""
     war, struck = sim.resource(War), sim.events("hit").other
     with sim.columns(Soldier) as (soldier,):
         np.subtract.at(soldier.health, soldier.index(struck[soldier.has(struck)]), 1)
     sim.remove(sim.group(Soldier)[soldier.health <= 0])
-    sim.draw.caption("     ".join(f"{army.name}: {len(army.men)}" for army in war.armies))
     weaker, stronger = sorted(war.armies, key=lambda army: len(army.men))
-    if len(weaker.men) <= 0.3 * war.size:
+    if len(weaker.men) <= BREAKING_POINT * war.size:
         war.winner = stronger.name
-        sim.draw.caption(f"The {weaker.name}s break. The {war.winner}s have won!", color="gold")
         sim.stop()
-
-
-def command(sim: Simulation, dt: float) -> None:
-    """A drag selects, a click marches the selection there as it stands, and A attacks."""
-    army = (war := sim.resource(War)).armies[0]
-    army.attacks ^= sim.input.pressed("a")
-    for start, end in sim.input.drags:
-        war.chosen = army.men[shapely.contains_xy(shapely.box(*start, *end), army.men.positions)]
-    for click in sim.input.clicks:
-        if not len(war.chosen):
-            break
-        war.chosen.go_to(war.chosen.positions - war.chosen.positions.mean(0) + click, partial=True)
-        with sim.columns(Soldier) as (soldier,):
-            soldier.has_orders[soldier.index(war.chosen.entities)] = True
-    if (drag := sim.input.dragging) and (area := shapely.box(*drag[0], *drag[1])).area:
-        sim.draw.shape(area)
-    if len(war.chosen):
-        sim.draw.shape(shapely.MultiPoint(war.chosen.positions).convex_hull.buffer(0.6))
-    stance = "attacking" if army.attacks else "on guard"
-    sim.draw.caption(f"Drag to select blues. Click to march. A changes their stance: {stance}")
-
-
-@scenario(level=valley, seconds=lambda play: 1800 if play else 300)
-def battle(sim: Simulation, size: int = 500, play: bool = False) -> None:
-    """Two armies of spears and bows form a front at a river, under fog of war."""
-    sim.set_hostile("blue", "red")
-    blue, red = muster(sim, "blue", -1, size, not play), muster(sim, "red", 1, size, True)
-    war = sim.add_resource(War([blue, red], size, chosen=blue.men[:0]))
-    take_turn(sim, 0)  # the first loads what it needs, which would make a tick late
-    sim.add_system(take_turn)
-    sim.add_system(count_losses)
-    sim.metrics.update(blue=lambda: len(blue.men), red=lambda: len(red.men))
-    sim.metrics["winner"] = lambda: war.winner
-    if play:
-        sim.add_system(command)
-    else:
-        sim.expect.eventually(lambda: bool(war.winner))

@@ -1,24 +1,24 @@
-"""A colony: people haul logs, build huts, eat and sleep, while raiders take cover and shoot.
-
-With `play`, you mark what to build.
-"""
+"""The rules of the colony: its building, its people's days, and the raids."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from shapely import box
 
 from footfall.components import Access, Columns, Look, Team, Vision
-from footfall.game import Agent, Group, Level, Simulation, Thing, scenario
+from footfall.game import Agent, Group, Level, Simulation, Thing
 
 Tile = tuple[int, int]
 WIDTH, HEIGHT = 72, 50  # m
 PLOTS = list(product((19, 28, 37, 46), (13, 22, 31)))  # the corners of huts 7 m by 6
+BEDS = [(x + across, y + 4.4) for x, y in PLOTS for across in (1.6, 3.5, 5.4)]
 COLOURS = {"wall": "#9fb4d0", "floor": "#8a7a5a", "door": "gold"}
 BOW_RANGE, ARROW_SPEED, RELOAD = 12.0, 25.0, 2.0  # m; m/s; s
+FATAL = 3  # wounds
 RAIDS, RAID_LENGTH = 2, 45.0  # s
 
 
@@ -30,7 +30,7 @@ class Needs(Columns):
 
 
 class Wounds(Columns):
-    count: int = 0  # the third is fatal
+    count: int = 0
 
 
 class Log(Columns): ...
@@ -66,11 +66,15 @@ class Village:
     raids: int = 0
 
 
-def valley() -> Level:
-    level, rng = Level(WIDTH, HEIGHT), np.random.default_rng(5)
+def with_places(level: Level) -> Level:
     level.add_marker("village", box(17, 11, 55, 39))
     level.add_marker("wilds", box(2, 2, 70, 48) - box(14, 8, 58, 42))
     level.add_marker("pass", box(0, 18, 2, 32))
+    return level
+
+
+def valley() -> Level:
+    level, rng = with_places(Level(WIDTH, HEIGHT)), np.random.default_rng(5)
     for rock in product((6, 12, 60, 66), range(7, 47, 6)):
         level.add_box(rng.normal(rock, 0.7), (1.2, 2.2), rng.uniform(-30, 30))
     return level
@@ -93,20 +97,27 @@ def mark_hut(sim: Simulation, x: int, y: int) -> None:
     mark(sim, "wall", product(range(x, x + 7), range(y, y + 6)))
 
 
-def build(sim: Simulation, done: WorkDone) -> None:
-    """It is called as a tick ends, so that one update of the routes serves all who ask next."""
+def build(sim: Simulation, done: WorkDone) -> Any:
+    """It is called as a tick ends, so that one update of the routes serves all who ask next.
+
+    It gives the new wall or door, or None for a floor.
+    """
     kind, (x, y) = done.blueprint.component(Blueprint).kind, done.blueprint.position
     tile, village = box(x - 0.5, y - 0.5, x + 0.5, y + 0.5), sim.resource(Village)
-    if kind == "wall":
-        sim.add_wall(tile)
-    elif kind == "floor":
+    name, village.built = f"door {village.built}", village.built + 1
+    if kind == "floor":
         sim.add_terrain(tile, cost=1, name="floor", speed=1.2)
-    else:
-        sim.add_door(f"door {village.built}", tile, open=False, key="colony", automatic=True)
-    village.built += 1
+        return None
+    if kind == "wall":
+        return sim.add_wall(tile)
+    return sim.add_door(name, tile, open=False, key="colony", automatic=True)
 
 
 # A colonist's day
+
+
+def kit(needs: Needs) -> tuple[object, ...]:
+    return needs, Wounds(), Team("blue"), Access(keys="colony"), Vision(BOW_RANGE + 2, only="red")
 
 
 async def fetch(me: Agent, sim: Simulation, kind: type) -> Thing | None:
@@ -177,7 +188,8 @@ async def colonist(me: Agent, sim: Simulation) -> None:
 
 
 async def guard(me: Agent, sim: Simulation) -> None:
-    me.add(Look("white"))
+    if me not in sim.group(Look):
+        me.add(Look("white"))
     while True:
         await me.first(daily_life(me, sim), sim.next_event("spotted"))  # by anyone
         await me.wait(sim.rng.uniform(0, 1))
@@ -212,12 +224,19 @@ async def raider(me: Agent, sim: Simulation, until: float) -> None:
     sim.remove(me)
 
 
+def call_raiders(sim: Simulation, count: int) -> Group:
+    band = sim.spawn_many(
+        sim.random_points(count, "pass"), Team("red"), Raider(), Wounds(), speed=2
+    )
+    band.start(raider, sim, sim.time + RAID_LENGTH)
+    return band
+
+
 async def raids(sim: Simulation, raiders: int, lull: float) -> None:
     village, band = sim.resource(Village), sim.group(Raider)
     while village.raids < RAIDS:
         await sim.wait(lull)
-        sim.spawn_many(sim.random_points(raiders, "pass"), Team("red"), Raider(), Wounds(), speed=2)
-        band.start(raider, sim, sim.time + RAID_LENGTH)
+        call_raiders(sim, raiders)
         await sim.wait_until(lambda: len(band) == 0)
         village.raids += 1
 
@@ -232,57 +251,4 @@ def wound(sim: Simulation, dt: float) -> None:
     if len(struck := sim.events("hit").other):
         with sim.columns(Wounds) as (wounds,):
             np.add.at(wounds.count, wounds.index(struck[wounds.has(struck)]), 1)
-        sim.remove(sim.group(Wounds)[wounds.count >= 3])
-
-
-def take_orders(sim: Simulation, dt: float) -> None:
-    village, people = sim.resource(Village), len(sim.group(Needs))
-    for key, kind in zip("123", COLOURS, strict=True):
-        village.tool = kind if sim.input.pressed(key) else village.tool
-    for corners in [*sim.input.drags, *([click] for click in sim.input.clicks)]:
-        xs, ys = np.clip(corners, 0, WIDTH).astype(int).T.tolist()
-        left, right, bottom, top = min(xs), max(xs), min(ys), max(ys)
-        tiles = product(range(left, right + 1), range(bottom, top + 1))
-        rim = ((x, y) for x, y in tiles if x in (left, right) or y in (bottom, top))
-        mark(sim, village.tool, tiles if village.tool == "floor" else rim)
-    if people and village.raids < RAIDS:
-        sim.draw.caption(f"{people} colonists     {RAIDS - village.raids} raids left", color="gold")
-        sim.draw.caption(f"Click or drag to mark a {village.tool}.   1 wall   2 floor   3 door")
-    else:
-        sim.draw.caption("The colony stands!" if people else "The colony has fallen.", color="gold")
-        sim.stop()
-
-
-@scenario(level=valley, seconds=lambda play: 1800 if play else 300, tick_rate=30)
-def colony(
-    sim: Simulation,
-    colonists: int = 100,
-    items: int = 600,
-    raiders: int = 10,
-    lull: float = 45,
-    play: bool = False,
-) -> None:
-    """Colonists haul logs, build huts, eat and sleep, while raiders take cover and shoot."""
-    sim.set_hostile("blue", "red")
-    sim.add_system(grow_needs)
-    sim.add_system(wound)
-    sim.on(WorkDone, partial(build, sim))
-    beds = sim.add_service([(x + across, y + 4.4) for x, y in PLOTS for across in (1.6, 3.5, 5.4)])
-    sim.place_many(sim.random_points(items - items // 8, "wilds"), Log(), Look("peru"))
-    sim.place_many(sim.random_points(items // 8, "wilds"), Berries(), Look("orchid"))
-    needs = Needs(*sim.rng.random((2, colonists)))
-    kit = needs, Wounds(), Team("blue"), Access(keys="colony"), Vision(BOW_RANGE + 2, only="red")
-    people = sim.spawn_many(sim.random_points(colonists, "village"), *kit, speed=2)
-    people[: colonists // 8].start(guard, sim)
-    people[colonists // 8 :].start(colonist, sim)
-    sim.start(raids, raiders, lull)
-    village = sim.resource(Village)
-    for name in ("built", "meals", "raids"):
-        sim.metrics[name] = partial(getattr, village, name)
-    sim.metrics |= {"sleeps": lambda: beds.served, "colonists": lambda: len(sim.group(Needs))}
-    if play:
-        sim.add_system(take_orders)
-        return
-    for plot in PLOTS:
-        mark_hut(sim, *plot)
-    sim.expect.eventually(lambda: village.built == len(village.marked) and village.raids == RAIDS)
+        sim.remove(sim.group(Wounds)[wounds.count >= FATAL])
