@@ -125,7 +125,7 @@ def advance(sim: Simulation, army: Side, squad: Group, near: Any, soldier: Any, 
 
 
 def count_losses(sim: Simulation, dt: float) -> None:
-    """Arrows wound, the dead leave the field, and an army that is down to its breaking point has lost."""
+    """Arrows wound, the dead leave the field, and an army at its breaking point has lost."""
     war, struck = sim.resource(War), sim.events("hit").other
     with sim.columns(Soldier) as (soldier,):
         np.subtract.at(soldier.health, soldier.index(struck[soldier.has(struck)]), 1)

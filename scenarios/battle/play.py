@@ -28,14 +28,15 @@ class Swing(Columns):
 
 
 def river_map() -> Level:
-    return Level.load(Path(__file__).with_name("river.tmx"))
+    return Level.load(Path(__file__).parent / ui.asset("river.tmx"))
 
 
 def those(sim: Simulation, men: Group, reach_is_spear: bool) -> Group:
     """The swordsmen among some, or else the archers."""
     with sim.columns(Soldier) as (soldier,):
         is_chosen = (soldier.reach[soldier.index(men.entities)] == SPEAR) == reach_is_spear
-    return men[is_chosen]
+    chosen: Group = men[is_chosen]
+    return chosen
 
 
 def select(sim: Simulation, dt: float) -> None:
@@ -93,8 +94,8 @@ def draw_hud(sim: Simulation, dt: float) -> None:
         if sim.draw.button((x, -12), label, width=90):
             war.chosen = those(sim, blue.men, reach_is_spear=label == "Swords")
     sim.draw.text((306, -16), f"{len(war.chosen)} selected", size=14, screen=True)
-    label, color = ("Hold!", None) if blue.attacks else ("Attack!", ui.RED)
-    is_clicked = sim.draw.button((-12, -12), label, color=color, width=110)
+    label, fill = ("Hold!", None) if blue.attacks else ("Attack!", ui.RED)
+    is_clicked = sim.draw.button((-12, -12), label, color=fill, width=110)
     blue.attacks ^= is_clicked or sim.input.pressed("space")
     if war.winner:
         is_won = war.winner == blue.name

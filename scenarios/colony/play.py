@@ -42,7 +42,7 @@ class Siege:
 
 
 def clearing() -> Level:
-    return rules.with_places(Level.load(Path(__file__).with_name("clearing.tmx")))
+    return rules.with_places(Level.load(Path(__file__).parent / ui.asset("clearing.tmx")))
 
 
 async def siege(sim: Simulation, raiders: int, lull: float) -> None:

@@ -13,7 +13,7 @@ from footfall.game.recording.reading import FrameReader
 from footfall.game.recording.writing import Recorder
 from footfall.game.simulation import world_of
 from footfall.game.tools.viewer import display
-from footfall.scenarios.colony import RAIDS, Blueprint
+from footfall.scenarios.colony.village import RAIDS, Blueprint
 from tests.benchmarks.harness import benchmark, report, seconds
 
 EDITS = 5000

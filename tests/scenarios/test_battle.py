@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from footfall.game import set_up
-from footfall.scenarios.battle import SPEAR, Soldier, War
+from footfall.scenarios.battle.armies import SPEAR, Soldier, War
 
 
 def armies(sim):

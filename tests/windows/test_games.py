@@ -1,27 +1,31 @@
 """The games, played through in a real window."""
 
 import os
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import shapely
 from PIL import Image
 
-from footfall.components import Access
-from footfall.components.marks import MARKS
+from footfall.components import Access, Vision
+from footfall.components.marks import SOUNDS
 from footfall.game import Pathfinder
 from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
-from footfall.scenarios import colony
+from footfall.scenarios.colony.play import Guard
+from footfall.scenarios.colony.village import Blueprint
 from tests.scenarios.test_state import score
 
 KEYS = {"d": 1, "w": 1j, "a": -1, "s": -1j}
 THINKING_TIME = 5  # ticks
+SMALL = 640, 420
 
 
 def start(name, **parameters):
-    return Run(find_scenario(name), {"play": True, **parameters}, tick_rate=30)
+    return Run(find_scenario(name), {"play": True, **parameters}, tick_rate=30, is_watched=True)
 
 
 @pytest.fixture
@@ -30,7 +34,10 @@ def game(hands_on):
         from footfall.game.tools.viewer.watch_window import Watcher
 
         hands = hands_on(Watcher(run, None, run.scenario.overlays))
+        if run.is_game:
+            hands.resize(*SMALL)
         hands.screen.step()
+        hands.frame()
         return hands, hands.screen, run.sim
 
     return open_window
@@ -41,10 +48,22 @@ def keep(hands, name):
     pixels = hands.frame()
     if folder := os.environ.get("FOOTFALL_PICTURES"):
         Image.fromarray(pixels[::-1]).save(Path(folder) / f"{name}.png")
+    assert not hands.screen.message.text  # as of a missing picture
+    return pixels.astype(int)
+
+
+def words(sim, kind):
+    return " ".join(mark.words for mark in sim.draw._marks.drawn if mark.kind == kind)
 
 
 def captions(sim):
-    return " ".join(mark.words for mark in sim.draw._marks.drawn if mark.kind == "caption")
+    return words(sim, "caption")
+
+
+def play(window, ticks):
+    """Run ticks without drawing them, and leave the game unpaused."""
+    window.step(ticks)
+    window.is_paused = False
 
 
 def way_past(guards, level, thief, goal):
@@ -55,76 +74,105 @@ def way_past(guards, level, thief, goal):
     return shapely.LineString(finder.find(thief.position, goal).points).interpolate(0.9).coords[0]
 
 
-def burgle(run, delay, step, press, release):
-    """Wait, and then run for each goal in turn, keeping clear of the guards."""
-    sim, held = run.sim, set()
-    thief, guards = sim.agents[0], sim.group()[1:]
-    while not run.is_over and sim.time < 90:
-        done = score(sim)
+def burgle(sim, hold, step, until="won"):
+    """Run for each goal in turn, keeping clear of the guards."""
+    thief, guards = sim.agents[0], sim.group(Vision)
+    while not ((done := score(sim))[until] or done["caught"]) and sim.time < 90:
         goal = "way out" if done["jewels"] else "jewels" if done["key"] else "key"
         way = complex(*way_past(guards, sim.level, thief, goal)) - complex(*thief.position)
-        keys = {key for key, it in KEYS.items() if (way / it).real > 0.38 * abs(way)} | {"shift"}
-        keys = keys if sim.time >= delay else set()
-        for keys_changed, act in ((held - keys, release), (keys - held, press)):
-            for key in sorted(keys_changed):
-                act(key)
-        held = keys
+        hold({key for key, it in KEYS.items() if (way / it).real > 0.38 * abs(way)} | {"shift"})
         step(THINKING_TIME)
-    for key in held:
-        release(key)
-    return score(sim)
+    return done[until]
 
 
-def headless(delay):
-    run = start("heist")
-    run.step()
+def fingers(change):
+    """A function that holds just the keys that it is given."""
+    held = set()
 
-    def step(ticks):
-        for _ in range(ticks):
-            if not run.is_over:
-                run.step()
+    def hold(keys):
+        if keys != held:
+            change(sorted(held - keys), sorted(keys - held))
+            held.symmetric_difference_update(held ^ keys)
 
-    return (
-        run if burgle(run, delay, step, run.sim.input.press, run.sim.input.release)["won"] else None
-    )
+    return hold
 
 
-def test_the_heist_is_won_recorded_and_gone_through_again(game, tmp_path):
-    delay, rehearsal = next((it, run) for it in range(0, 30, 2) if (run := headless(it)))
-    (run := start("heist")).record(tmp_path / "heist.rec")
+def on_keyboard(hands):
+    def change(up, down):
+        moves = [("keyup", it) for it in up] + [("keydown", it) for it in down]
+        hands.do(*(word for verb, key in moves for word in (verb, "--delay", 0, key)))
+
+    return fingers(change)
+
+
+def wins_after(delay):
+    sim = start("heist").sim
+    sim.step(1 + delay)
+    hold = fingers(lambda up, down: [*map(sim.input.release, up), *map(sim.input.press, down)])
+    return burgle(sim, hold, sim.step)
+
+
+def test_the_heist_is_won_and_replays_and_films_as_it_looked(game, hands_on, footfall, tmp_path):
+    from footfall.game.tools.viewer.playback import Replayer
+
+    delay = next(filter(wins_after, range(0, 900, 60)))
+    (run := start("heist")).record(path := tmp_path / "heist.rec")
     hands, window, sim = game(run)
+    hold, step = on_keyboard(hands), partial(play, window)
     keep(hands, "heist-start")
-    press, release = (lambda key, verb=verb: hands.do(verb, key) for verb in ("keydown", "keyup"))
-    assert burgle(run, delay, window.step, press, release)["won"]
-    assert (sim.tick, sim.agents[0].position) == (
-        rehearsal.sim.tick,
-        rehearsal.sim.agents[0].position,
-    )
-    assert "got away" in captions(sim)
-    keep(hands, "heist-won")
+    step(delay)
+    pictures = {}
+    for goal in ("key", "jewels", "won"):
+        assert burgle(sim, hold, step, until=goal)
+        window.game.tell("")
+        pictures[sim.tick] = keep(hands, f"heist-{goal}")
+    hold(set())
+    assert words(sim, "banner") == "You got away with the jewels!"
     run.stop_recording()
-    recording = FrameReader(tmp_path / "heist.rec")
-    assert "heard" in recording.events().kind
-    assert "got away" in recording.frame_at(recording.ticks)[MARKS][-1].words
     window.history.run_to((end := sim.tick) // 2)
-    keep(hands, "heist-half-way")
     window.history.run_to(end)
     assert (score(window.run.sim)["won"], window.history.differs_at) == (True, None)
+    window.window.close()
+
+    hands = hands_on(replay := Replayer(recording := FrameReader(path), run.scenario.overlays))
+    hands.resize(*SMALL)
+    replay.game.tell("")
+    assert "heard" in recording.events().kind
+    assert [it.path for it in recording.frame_at(end)[SOUNDS]][-1] == "assets/win.wav"
+    for tick, played in pictures.items():
+        replay.seek(tick)
+        assert (np.abs(keep(hands, "heist-replayed") - played).max(axis=2) > 24).mean() < 0.001
+    options = "--size", 160, "--seconds", 0.3, "--out", (film := tmp_path / "heist.mp4")
+    assert footfall("render", path, "--at", end / 30 - 0.3, *options)[::2] == (0, "")
+    assert b"mp4a" in film.read_bytes()
 
 
-def test_sneaking_is_silent_the_vault_is_locked_and_a_thief_is_caught(game):
+def test_sneaking_is_silent_the_vault_is_locked_and_a_caught_thief_loads(game):
     hands, window, sim = game(start("heist"))
     thief, heard = sim.agents[0], []
-    thief.position = (14.7, 3.4)
+    thief.position = (20, 7.4)
     sim.on("heard", heard.append)
     hands.do("keydown", "Down")
-    window.step(60)
-    assert (thief.position.y, heard) == (pytest.approx(2.9, abs=0.01), [])
-    thief.position = (3, 12)
-    window.step(900)
+    play(window, 45)
     hands.do("keyup", "Down")
-    assert (window.history.is_over, score(sim)["caught"], captions(sim)) == (True, True, "Caught!")
+    assert (thief.position.y, heard) == (pytest.approx(6.3, abs=0.01), [])
+    assert words(sim, "text") == "Locked"
+    keep(hands, "heist-locked")
+    hands.press("F5")
+    saved = sim.state_hash()
+    hands.do("keydown", "shift", "keydown", "Up")
+    play(window, 30)
+    keep(hands, "heist-heard")
+    hands.do("keyup", "shift", "keyup", "Up")
+    play(window, 900)
+    assert (score(sim)["caught"], words(sim, "banner")) == (True, "Caught!")
+    window.update(0), window.update(1)
     keep(hands, "heist-caught")
+    hands.press("F9")
+    assert (window.run.sim.state_hash(), window.history.is_over) == (saved, False)
+    hands.press("Escape")
+    keep(hands, "heist-menu")
+    assert any("guards hear" in does for _, does in window.game.menu.keys)
 
 
 def test_the_skirmish_is_won(game):
@@ -152,73 +200,106 @@ def test_the_skirmish_is_won(game):
     keep(hands, "skirmish-won")
 
 
-def test_the_towers_hold(game):
+def test_the_towers_hold_through_a_save_and_a_load(game):
     hands, window, sim = game(start("towers"))
-    plots = [(7, y) for y in (7, 5, 9, 3, 11, 1, 13)] + [(11, y) for y in (13, 11, 9, 7, 5, 3)]
-    for plot in plots:
-        while not window.history.is_over:
-            tried = score(sim)["built"] + score(sim)["refused"]
-            hands.click(plot)
-            window.step()
-            if score(sim)["built"] + score(sim)["refused"] > tried:
-                break
-            window.step(120)
-        if plot == (7, 13):
-            assert "seal" in captions(sim)
-            keep(hands, "towers-refused")
-    window.step(3000)
-    assert (score(sim)["won"], captions(sim)) == (
-        True,
-        "The keep stands!",
-    )
+    for y in (7, 5, 9, 3, 11, 1, 13):
+        hands.click((7, y))
+        play(window, 1)
+    assert (score(sim)["built"], words(sim, "text").count("seal")) == (6, 1)
+    keep(hands, "towers-refused")
+    for y in (13, 11, 9, 7, 5):
+        hands.click((11, y))
+        play(window, 1)
+    assert (score(sim)["built"], score(sim)["wave"]) == (10, 0)  # the gold has run out
+    click_button(hands, "Next wave")
+    hands.move_to((15, 9))
+    play(window, 136)
+    assert (score(sim)["wave"], score(sim)["killed"] > 0) == (1, True)
+    keep(hands, "towers-fighting")
+    hands.press("F5")
+    play(window, 30)
+    later = sim.state_hash()
+    hands.press("F9")
+    play(window, 30)
+    sim = window.run.sim
+    assert sim.state_hash() == later
+    for plot in ((11, 5), (11, 3), (15, 1), (15, 3), (15, 5), (15, 7)):
+        hands.press("space")
+        play(window, 60)
+        hands.click(plot)
+    play(window, 3000)
+    assert (score(sim)["won"], words(sim, "banner")) == (True, "The keep stands!")
     keep(hands, "towers-won")
 
 
-def test_a_keep_without_towers_falls():
-    result = start("towers").play()
-    assert (result.metrics["won"], result.metrics["leaked"]) == (False, 10)
+def test_a_keep_without_towers_falls_and_the_game_starts_again(game):
+    hands, window, sim = game(start("towers"))
+    keep(hands, "towers-start")
+    hands.press("space")
+    play(window, 900)
+    assert (score(sim)["won"], words(sim, "banner")) == (False, "The keep has fallen.")
+    window.update(0), window.update(1)
+    keep(hands, "towers-lost")
+    hands.press("Return")
+    assert (window.history.is_over, score(window.run.sim)["leaked"]) == (False, 0)
 
 
-def test_a_colony_builds_what_is_marked_and_stands(game):
-    hands, window, sim = game(start("colony", colonists=16, raiders=2, lull=20))
-    hands.press("3")
-    hands.click((22.5, 13.5))
-    window.step()
-    for key, corners in (("1", [(19.5, 13.5), (25.5, 18.5)]), ("2", [(20.5, 14.5), (24.5, 17.5)])):
-        hands.press(key)
-        hands.drag(*corners)
-        window.step()
-    assert len(sim.things(colony.Blueprint)) == 42
-    window.step(750)
-    keep(hands, "colony-building")
-    window.step(4000)
-    assert captions(sim) == "The colony stands!"
-    assert score(sim)["built"] == 42
-    assert (sim.room_at((22, 16)).shape.area, len(sim.room_at((22, 16)).doors)) == (20, 1)
+def click_button(hands, label):
+    (left, bottom, right, top), *_ = (it.box for it in hands.screen.buttons if it.label == label)
+    hands.move_to_pixel((left + right) / 2, (bottom + top) / 2)
+    hands.do("click", "--delay", 0, 1)
+    play(hands.screen, 1)
+
+
+def test_a_colony_builds_what_is_marked_arms_a_guard_and_stands(game):
+    hands, window, sim = game(start("colony", colonists=50, items=200, raiders=1, lull=18))
+    hands.click((31, 25))
+    play(window, 1)
+    assert len(sim.things(Blueprint)) == 42
+    click_button(hands, "Wall")
+    hands.drag((15.5, 22.5), (15.5, 26.5))
+    play(window, 1)
+    assert len(sim.things(Blueprint)) == 47
+    play(window, 600)
+    keep(hands, "colony-raid")
+    while score(sim)["built"] < 25:
+        play(window, 60)
+    click_button(hands, "Arm a guard")
+    assert len(sim.group(Guard)) == 3
+    play(window, 9000)
+    assert words(sim, "banner").startswith("Victory!")
+    assert (sim.room_at((31, 25)).shape.area, len(sim.room_at((31, 25)).doors)) == (20, 1)
     keep(hands, "colony-won")
 
 
-def test_a_colony_without_walls_or_guards_falls():
-    result = start("colony", colonists=3, raiders=20, lull=1).play()
-    assert result.metrics["colonists"] == 0
+def test_a_colony_without_walls_or_guards_falls(game):
+    hands, window, sim = game(start("colony", colonists=3, items=20, raiders=20, lull=1))
+    hands.do("keydown", "a")
+    play(window, 900)
+    hands.do("keyup", "a")
+    assert (sim.camera.center[0] < 33, words(sim, "banner")[:6]) == (True, "Defeat")
+    keep(hands, "colony-lost")
 
 
-def test_the_battle_is_fought_to_its_end(game):
-    hands, window, sim = game(start("battle", size=60))
-    blues = sim.group()[:60]
-    hands.move_to((-20, -1))
-    hands.do("mousedown", 1)
-    hands.move_to((-13, 16))
-    window.step()
-    hands.do("mouseup", 1)
-    hands.click((-12, 7))
-    window.step(30)
+def test_an_army_that_holds_the_bank_wins(game):
+    hands, window, sim = game(start("battle", size=30))
+    blues = sim.group()[:30]
+    hands.drag(blues.positions.min(axis=0) - 1, blues.positions.max(axis=0) + 1)
+    play(window, 1)
+    hands.click((33, 26), button=3)
+    play(window, 15)
     assert blues.busy.all()
     keep(hands, "battle-marching")
-    hands.press("a")
-    window.step(450)
-    assert "attacking" in captions(sim)
+    play(window, 600)
     keep(hands, "battle-front")
-    window.step(6000)
-    assert f"The {score(sim)['winner']}s have won!" in captions(sim)
-    keep(hands, "battle-over")
+    play(window, 6000)
+    assert words(sim, "banner").startswith("Victory!")
+    keep(hands, "battle-won")
+
+
+def test_an_army_that_wades_into_a_larger_one_loses(game):
+    hands, window, sim = game(start("battle", size=30))
+    click_button(hands, "Attack!")
+    play(window, 6000)
+    assert words(sim, "banner").startswith("Defeat")
+    keep(hands, "battle-lost")

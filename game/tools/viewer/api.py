@@ -42,7 +42,7 @@ def watch(
     display.prepare(window=True)
     from footfall.game.tools.viewer.watch_window import Watcher
 
-    run = OpenRun(sim, str(title), _main_script(), is_game)
+    run = OpenRun(sim, str(title), _script_of(sim), is_game)
     watcher = Watcher(ForwardOnlyHistory(run), None, shown)
     try:
         watcher.show()
@@ -61,7 +61,7 @@ def picture_of(sim: Any, size: Any, overlays: Iterable[str], game: bool = False)
     from footfall.game.tools.viewer.canvas import Canvas
     from footfall.game.tools.viewer.renderer import FrameRenderer
 
-    renderer = FrameRenderer(world, _main_script().parent, is_still=True)
+    renderer = FrameRenderer(world, _script_of(sim).parent, is_still=True)
     with Canvas(world.level.bounds, sides, game) as canvas:
         image = canvas.picture(renderer, frame, shown, None)
     for problem in renderer.assets.problems.values():
@@ -85,7 +85,10 @@ def _read_overlays_of(frame: Frame, overlays: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def _main_script() -> Path:
+def _script_of(sim: Simulation) -> Path:
+    """The file beside which its pictures and sounds are: its scenario's, or else the program."""
+    if call := world_of(sim).scenario:
+        return Path(call.function.__code__.co_filename).absolute()
     return Path(getattr(sys.modules.get("__main__"), "__file__", None) or "")
 
 

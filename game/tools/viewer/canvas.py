@@ -14,6 +14,7 @@ from footfall.game.recording.frames import Frame
 from footfall.game.tools.viewer.display import explaining_failure
 from footfall.game.tools.viewer.drawing.camera import Camera
 from footfall.game.tools.viewer.drawing.painter import Painter
+from footfall.game.tools.viewer.drawing.widgets import text_scale
 from footfall.game.tools.viewer.framing import aim
 from footfall.game.tools.viewer.renderer import FrameRenderer
 from footfall.systems.spatial.cell_grid import Box
@@ -73,6 +74,7 @@ class Canvas:
         if selected is None and Overlay.SEARCH in shown and len(frame.radii):
             selected = int(frame.agents.ids[0])
         self.painter.camera = self.camera_for(frame)
+        self.painter.scale = text_scale(self._camera.width, self._camera.height, self._is_game)
         self.painter.clear()
         renderer.draw(self.painter, frame, shown, selected, self._is_game)
         width, height = self._camera.width, self._camera.height

@@ -22,6 +22,7 @@ from footfall.game.recording.frames import Frame
 from footfall.game.recording.reading import FrameReader
 from footfall.game.tools.viewer.drawing import palette
 from footfall.game.tools.viewer.drawing.fog import shown_fog, visible_part
+from footfall.game.tools.viewer.drawing.widgets import text_scale
 from footfall.game.tools.viewer.framing import aim, frame_near
 from footfall.game.tools.viewer.game_view import GameView, Offers
 from footfall.game.tools.viewer.panels import TimedMessage
@@ -167,6 +168,7 @@ class Playback(Screen):
             painter.text(lines, 10, y, (0, is_game), palette.ORANGE, panel=True)
 
     def on_draw(self) -> None:
+        self.painter.scale = text_scale(self.camera.width, self.camera.height, self.game.is_on)
         if self.game.is_on:
             self.painter.clear()
             self.paint()

@@ -269,6 +269,8 @@ class RunWindow(Playback):
         history.is_played, self._live = self.game.is_on, LiveOverlays(run.world)
         self._renderer, self._told_problems = FrameRenderer(run.world, run.folder), set()
         self._speaker = Speaker(self._renderer.assets)
+        if self.game.is_on:
+            self._speaker.open()
         self._slot = SaveSlot(sim, run.name, run.identity)
         self._input.note_claims(sim)
         self._shown = frame_of(run.world)

@@ -78,8 +78,9 @@ class Speaker:
         self._clips, self._players = _Clips(assets), list[Any]()
 
     def open(self) -> None:
-        """Open the device now. Otherwise the first sound does, which holds up that frame."""
+        """Open the device and load the decoder. Otherwise the first sound holds up its frame."""
         _media()
+        _read_wav(_as_wav(np.zeros((1, 2))))
 
     def play(self, frame: Frame, camera: Camera) -> None:
         """Begin a tick's sounds. Call it once for each tick that is played forward."""

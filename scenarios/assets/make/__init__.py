@@ -1,4 +1,4 @@
-"""Makes the art, the sounds and the map in the folder above, the same every time.
+"""Makes the art, the sounds and the maps in the folder above, the same every time.
 
 Run it with `python -m footfall.scenarios.assets.make`.
 """

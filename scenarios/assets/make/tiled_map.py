@@ -1,21 +1,27 @@
-"""Turns the layout into a Tiled map, with the three tilesets that it needs."""
+"""Turns plans into Tiled maps, which share three tilesets."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
-from xml.etree.ElementTree import Element, ElementTree, indent
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from footfall.scenarios.assets.make import props, terrain
+from footfall.scenarios.assets.make import game_plans, props, terrain
 from footfall.scenarios.assets.make.layout import AREAS, BEATS, MARKERS, OBJECTS, PLAN
 from footfall.scenarios.assets.make.pixels import TILE, Mask, Pixels, centred, drawn
-from footfall.scenarios.assets.make.tilesets import Box, DrawnTileset, add_properties, child
+from footfall.scenarios.assets.make.tilesets import (
+    Box,
+    DrawnTileset,
+    add_properties,
+    child,
+    save_xml,
+)
 
-CELLS = drawn(PLAN)
 PHASES = range(terrain.PHASES)
 WHOLE = (0, 0, TILE, TILE)
+LOCKED: dict[str, str | bool] = {"key": "brass", "open": False}
+WADING = 0.6  # of the speed on land
 ROCK, FLOOR, WATER, PATH = "#tb", "_=xIomS", "~|H@", ":;WFHB"
 LAYERS = ["Ground", "Meadows", "Paths", "Cobbles", "Water", "Structures", "Details"]
 LIGHTS = {"t": (3.2, 0.4), "L": (4.2, -0.3), "F": (4.5, 0), "W": (5.0, 0)} | dict.fromkeys(
@@ -28,31 +34,40 @@ def around(cells: Mask, column: int, row: int) -> Mask:
     return np.pad(cells, 1, "edge")[row : row + 3, column : column + 3]
 
 
-@cache
-def cells_of(letters: str) -> Mask:
-    return np.isin(CELLS, list(letters))
-
-
 def area(*cells: float) -> dict[str, float]:
     return dict(zip(("x", "y", "width", "height"), (it * TILE for it in cells), strict=True))
 
 
-FACES = cells_of(ROCK) & np.roll(cells_of(FLOOR), -1, axis=0)  # rock that is seen from the front
-TOPS = cells_of(ROCK) & ~FACES
-
-
 class MapMaker:
-    def __init__(self) -> None:
-        self.tiles = DrawnTileset("tiles", TILE, first_gid=1, columns=24)
-        self.props = DrawnTileset("props", props.PROP, first_gid=1001, columns=6)
-        self.houses = DrawnTileset("houses", props.HOUSE, first_gid=1101, columns=3)
-        self.layers = {name: np.zeros(CELLS.shape, int) for name in LAYERS}
+    """Lays out a plan, and adds the tiles that it needs to the tilesets."""
+
+    def __init__(
+        self, cells: Pixels, tilesets: Sequence[DrawnTileset], can_wade: bool = False
+    ) -> None:
+        self.cells, self.can_wade = cells, can_wade
+        self.tiles, self.props, self.houses = tilesets
+        self.layers = {name: np.zeros(cells.shape, int) for name in LAYERS}
         self.groups = {name: Element("objectgroup") for name in ("Scenery", "Lights", "Story")}
         self.object_count = 0
-        self.cell = 0, 0  # the column and the row in hand
+        self.masks: dict[str, Mask] = {}
+        is_rock = np.isin(cells, list(ROCK))
+        self.tops = is_rock & np.vstack([is_rock[1:], is_rock[-1:]])  # the rest shows its face
+        chance = Random(0)
+        for (row, column), letter in np.ndenumerate(cells):
+            self.cell, seed = (column, row), chance.randrange(6)  # the cell in hand
+            if letter in ROCK + FLOOR or (letter == "k" and self.near(FLOOR).any()):
+                self.lay_dungeon(letter, seed)
+            else:
+                self.lay_land(letter, seed)
+                self.lay_on_land(letter, seed)
+        self.add_scenery()
+        if can_wade:
+            self.add_shallows()
 
     def near(self, letters: str) -> Mask:
-        return around(cells_of(letters), *self.cell)
+        if letters not in self.masks:
+            self.masks[letters] = np.isin(self.cells, list(letters))
+        return around(self.masks[letters], *self.cell)
 
     def lay(
         self, layer: str, *frames: Pixels, solid: Box | None = None, opaque: bool = False
@@ -61,8 +76,8 @@ class MapMaker:
             self.layers[layer][self.cell[::-1]] = self.tiles.gid(frames, solid, opaque)
 
     def lay_dungeon(self, letter: str, seed: int) -> None:
-        if TOPS[self.cell[::-1]]:
-            top = terrain.wall_top(around(TOPS, *self.cell))
+        if self.tops[self.cell[::-1]]:
+            top = terrain.wall_top(around(self.tops, *self.cell))
             self.lay("Structures", top, solid=WHOLE, opaque=True)
         elif letter in ROCK:  # light passes into a wall's face, and so shows it
             self.lay("Structures", terrain.wall_face(seed), solid=WHOLE)
@@ -87,7 +102,8 @@ class MapMaker:
             self.lay("Cobbles", terrain.cobbles(paved, seed % 3))
         if (wet := self.near(WATER)).any():
             frames = (terrain.water(wet, seed % 3 * int(wet.all()), phase) for phase in PHASES)
-            self.lay("Water", *frames, solid=WHOLE if letter in "~@" else None)
+            is_deep = letter in "~@" and not self.can_wade
+            self.lay("Water", *frames, solid=WHOLE if is_deep else None)
 
     def lay_on_land(self, letter: str, seed: int) -> None:
         if letter == "^":
@@ -128,11 +144,11 @@ class MapMaker:
 
     def add_scenery(self) -> None:
         for letter, (gid, size) in self.scenery().items():
-            for row, column in np.argwhere(letter == CELLS).tolist():
+            for row, column in np.argwhere(letter == self.cells).tolist():
                 x, y = column * TILE + (TILE - size) // 2, (row + 1) * TILE
                 self.add("Scenery", {}, gid=gid, x=x, y=y, width=size, height=size)
         for letter, (reach, south) in LIGHTS.items():
-            for row, column in np.argwhere(letter == CELLS).tolist():
+            for row, column in np.argwhere(letter == self.cells).tolist():
                 self.add_point("Lights", "light", "", column, row + south, {"range": reach})
 
     def scenery(self) -> dict[str, tuple[int, int]]:
@@ -182,8 +198,22 @@ class MapMaker:
         for name, (column, row) in MARKERS.items():
             self.add_point("Story", "marker", name, column, row, {})
 
-    def write(self, folder: Path) -> None:
-        height, width = CELLS.shape
+    def add_places(self, places: Mapping[tuple[str, str], Sequence[float]]) -> None:
+        for (kind, name), cells in places.items():
+            properties = LOCKED if kind == "door" else {}
+            added = self.add("Story", properties, name=name, type=kind, **area(*cells))
+            if not cells[2]:
+                child(added, "point")
+
+    def add_shallows(self) -> None:
+        """Terrain for a river that runs down the map, as a strip in each row."""
+        for row, wet in enumerate(self.cells == "~"):
+            if wet.any():
+                strip = area(int(wet.argmax()), row, int(wet.sum()), 1)
+                self.add("Story", {"speed": WADING}, name="river", type="terrain", **strip)
+
+    def write(self, path: Path) -> None:
+        height, width = self.cells.shape
         root = child(
             Element("file"),
             "map",
@@ -201,26 +231,34 @@ class MapMaker:
             nextobjectid=self.object_count + 1,
         )
         for tileset in (self.tiles, self.props, self.houses):
-            tileset.write(root, folder)
+            child(root, "tileset", firstgid=tileset.first_gid, source=f"{tileset.name}.tsx")
         for number, (name, gids) in enumerate(self.layers.items(), 1):
-            layer = child(root, "layer", id=number, name=name, width=width, height=height)
-            rows = ",\n".join(",".join(map(str, row)) for row in gids.tolist())
-            child(layer, "data", encoding="csv").text = f"\n{rows}\n"
+            if gids.any():
+                layer = child(root, "layer", id=number, name=name, width=width, height=height)
+                rows = ",\n".join(",".join(map(str, row)) for row in gids.tolist())
+                child(layer, "data", encoding="csv").text = f"\n{rows}\n"
         for number, (name, objects) in enumerate(self.groups.items(), len(self.layers) + 1):
             child(root, "objectgroup", id=number, name=name).extend(objects)
-        indent(root, " ")
-        ElementTree(root).write(folder / "adventure.tmx", "UTF-8", xml_declaration=True)
+        save_xml(root, path)
 
 
 def write(folder: Path) -> None:
-    maker, chance = MapMaker(), Random(0)
-    for (row, column), letter in np.ndenumerate(CELLS):
-        maker.cell, seed = (column, row), chance.randrange(6)
-        if letter in ROCK + FLOOR:
-            maker.lay_dungeon(letter, seed)
-        else:
-            maker.lay_land(letter, seed)
-            maker.lay_on_land(letter, seed)
-    maker.add_scenery()
-    maker.add_story()
-    maker.write(folder)
+    tilesets = [
+        DrawnTileset("tiles", TILE, first_gid=1, columns=24),
+        DrawnTileset("props", props.PROP, first_gid=2001, columns=6),
+        DrawnTileset("houses", props.HOUSE, first_gid=2101, columns=3),
+    ]
+    maps = {
+        "adventure": MapMaker(drawn(PLAN), tilesets),
+        "manor": MapMaker(drawn(game_plans.MANOR), tilesets),
+        "meadow": MapMaker(drawn(game_plans.MEADOW), tilesets),
+        "river": MapMaker(game_plans.battlefield(), tilesets, can_wade=True),
+        "clearing": MapMaker(game_plans.clearing(), tilesets),
+    }
+    maps["adventure"].add_story()
+    maps["manor"].add_places(game_plans.MANOR_PLACES)
+    maps["meadow"].add_places(game_plans.MEADOW_PLACES)
+    for name, maker in maps.items():
+        maker.write(folder / f"{name}.tmx")
+    for tileset in tilesets:
+        tileset.write(folder)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from footfall.scenarios.assets.make.pixels import Pixels, save, sheet
 
@@ -16,6 +16,11 @@ PROPERTY_TYPES = {bool: "bool", float: "float", str: "string"}
 
 def child(parent: Element, tag: str, **attributes: object) -> Element:
     return SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
+
+
+def save_xml(root: Element, path: Path) -> None:
+    indent(root, " ")
+    ElementTree(root).write(path, "UTF-8", xml_declaration=True)
 
 
 def add_properties(parent: Element, values: Mapping[str, str | bool | float]) -> None:
@@ -57,13 +62,14 @@ class DrawnTileset:
             for frame in range(first, first + frames):
                 child(animation, "frame", tileid=frame, duration=FRAME_TIME)
 
-    def write(self, parent: Element, folder: Path) -> None:
+    def write(self, folder: Path) -> None:
         save(picture := sheet(self.pictures, self.columns), folder / f"{self.name}.png")
         height, width = picture.shape
         tileset = child(
-            parent,
+            Element("file"),
             "tileset",
-            firstgid=self.first_gid,
+            version="1.8",
+            tiledversion="1.8.2",
             name=self.name,
             tilewidth=self.size,
             tileheight=self.size,
@@ -72,3 +78,4 @@ class DrawnTileset:
         )
         child(tileset, "image", source=f"{self.name}.png", width=width, height=height)
         tileset.extend(self.details)
+        save_xml(tileset, folder / f"{self.name}.tsx")

@@ -147,7 +147,7 @@ class _MarkLayers:
             yield KINDS[self._table.kinds[run[0]]], run
 
     def _draw_shapes(self, rows: Array, on_screen: bool) -> None:
-        for mark in map(self._table.marks.__getitem__, rows):
+        for mark in self._table.marks[rows]:
             shape = (
                 _screen_figure(mark.words, self._size) if on_screen else figure_of_wkt(mark.words)
             )

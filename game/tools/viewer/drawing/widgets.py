@@ -36,6 +36,11 @@ def hud_scale(width: float, height: float) -> float:
     return max(min(width / _USUAL_PICTURE[0], height / _USUAL_PICTURE[1]), _LEAST_SCALE)
 
 
+def text_scale(width: float, height: float, is_game: bool) -> float:
+    """A game's labels grow with its picture, as its HUD does, but are never under the viewer's."""
+    return max(hud_scale(width, height), 1.0) if is_game else 1.0
+
+
 def button_at(buttons: Sequence[Button], x: float, y: float) -> Button | None:
     """The topmost under a pixel."""
     return next((it for it in reversed(buttons) if holds(it.box, x, y)), None)
