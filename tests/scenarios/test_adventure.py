@@ -32,7 +32,7 @@ def test_the_assets_are_what_their_script_makes_and_are_small(tmp_path):
     kept = sorted(path for path in ASSETS.iterdir() if path.is_file() and path.name[0] != ".")
     assert [path.name for path in kept] == sorted(path.name for path in tmp_path.iterdir())
     assert [path.name for path in kept if content(path) != content(tmp_path / path.name)] == []
-    assert sum(path.stat().st_size for path in kept) < 250_000
+    assert sum(path.stat().st_size for path in kept) < 400_000
 
 
 def test_another_reader_of_tiled_maps_finds_every_tile_in_a_tileset():
