@@ -10,7 +10,7 @@ import shapely
 from PIL import Image
 
 from footfall.components import Access, Vision
-from footfall.components.marks import SOUNDS
+from footfall.components.marks import MARKS, SOUNDS
 from footfall.game import Pathfinder
 from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
@@ -245,7 +245,12 @@ def test_a_keep_without_towers_falls_and_the_game_starts_again(game):
 
 
 def click_button(hands, label):
-    (left, bottom, right, top), *_ = (it.box for it in hands.screen.buttons if it.label == label)
+    from footfall.game.tools.viewer.drawing.buttons import button_of
+
+    marks, camera = hands.screen.frame_now()[MARKS], hands.screen.camera
+    (mark,) = (it for it in marks if (it.kind, it.words) == ("button", label))
+    left, bottom, right, top = button_of(mark, camera.width, camera.height).box
+    hands.frame()
     hands.move_to_pixel((left + right) / 2, (bottom + top) / 2)
     hands.do("click", "--delay", 0, 1)
     play(hands.screen, 1)

@@ -87,6 +87,7 @@ class FrameRenderer:
         entities.draw()
         if art:
             art.draw_above(painter, frame.time)
+        painter.flush()
         if scene.shade:
             scene.shade.draw(has_art=bool(art))
         if not are_overlays_low:

@@ -81,7 +81,7 @@ def battlefield() -> Pixels:
     plan[bridges] = ":"
     is_river = abs(columns - 41.5 - bend) < 3
     plan[is_river] = np.where(bridges, "H", "~")[is_river]
-    is_rim: Mask = (abs(rows - 25.5) > 23) | (abs(columns - 41.5) > 37)
+    is_rim = np.maximum(abs(rows - 25.5) - 23, abs(columns - 41.5) - 37) > 0
     plant(plan, is_rim, "PPPTTM", rng)
     plant(plan, (abs(columns - 41.5) < 13) & (rng.random(plan.shape) < 0.012), "Tru", rng)
     return plan

@@ -120,6 +120,10 @@ class Painter:
         gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
         _set_blend()
 
+    def flush(self) -> None:
+        """Have OpenGL begin on what it has been given, while Python works out what follows."""
+        gl.glFlush()
+
     @contextmanager
     def in_pixels(self) -> Iterator[None]:
         """Within this, points are pixels from the bottom left."""
