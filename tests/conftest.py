@@ -1,5 +1,9 @@
+import atexit
 import gc
 import os
+import shutil
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -42,6 +46,23 @@ def _is_its_turn(item):
         return True
     case = item.name.replace(str(stage), "", 1)
     return (STAGES.index(stage) + zlib.crc32(case.encode())) % 2 == 0
+
+
+@pytest.fixture(scope="session", autouse=True)
+def x_server():
+    """A virtual screen, if there can be one. After a picture without one, no window could open."""
+    if not (sys.platform.startswith("linux") and shutil.which("Xvfb")):
+        yield None
+        return
+    # Xvfb picks a free display, and prints its number once it is ready.
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "2600x1500x24", "-nolisten", "tcp"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    server = subprocess.Popen([*command, "-noreset"], text=True, **pipes)
+    atexit.register(server.communicate)  # last, since a client that loses its server exits
+    atexit.register(server.terminate)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        yield server
 
 
 @pytest.fixture(params=STAGES, ids=str)

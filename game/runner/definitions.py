@@ -114,19 +114,18 @@ def _called_with(function: Callable[..., Any], values: Values) -> Any:
 def scenario(
     level: LevelSource | None = None,
     seconds: float | Callable[..., float | None] | None = None,
-    *,
-    game: bool | Callable[..., object] = False,
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Scenario]:
     """Make a scenario of a function that takes a simulation, and then any parameters.
 
     `level` is a path relative to the script, a `Level`, or a function that takes some of the
-    parameters by name and returns one. `seconds` and `game` may be such functions too. With `game`,
-    windows, pictures and recordings show the game view. If `seconds` is or gives None, it runs
-    for 60, but a game in a window goes on until it stops itself. The option `overlays` names those
-    that its window and its pictures begin with. Other `options` go to `Simulation`.
+    parameters by name and returns one. `seconds` may be such a function too, and so may the option
+    `game`, with which windows, pictures and recordings show the game view. If `seconds` is or
+    gives None, it runs for 60, but a game in a window goes on until it stops itself. The option
+    `overlays` names those that its window and its pictures begin with. Other `options` go to
+    `Simulation`.
     """
-    shown = read_overlays(options.pop("overlays", ()))
+    shown, game = read_overlays(options.pop("overlays", ())), options.pop("game", False)
     for option in options:
         if option not in SIMULATION_OPTIONS:
             raise unknown("simulation option", option, SIMULATION_OPTIONS)

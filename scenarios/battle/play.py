@@ -7,13 +7,14 @@ import shapely
 
 from footfall.components import Columns
 from footfall.game import Group, Level, Simulation
-from footfall.scenarios import _strategy as ui
 from footfall.scenarios.battle.armies import BREAKING_POINT, COLORS, SPEAR, Soldier, War
+from footfall.scenarios.shared import strategy as ui
 
-ODDS = 1.2  # reds for each blue
+ODDS = 1.1  # reds for each blue
+WADERS_WOUND = 5  # health that an arrow takes from one in the river, besides the usual
 MOST_MEN = 700  # of yours, that the map has room for
 SWING, WADING = 0.5, 0.3  # s: that an attack is shown; before one who has left the river can strike
-HINT = "Drag to select, and right-click to march. Nobody can fight while wading, so hold the bank."
+HINT = "Drag to select; right-click to march. Waders are easy prey for archers."
 KEYS = {
     "drags": "select",
     "clicks": "select one",
@@ -110,6 +111,8 @@ def take_command(sim: Simulation, war: War) -> None:
         is_wet = shapely.contains_xy(river, sim.group(Soldier).positions)
         with sim.columns(Soldier) as (soldier,):
             soldier.ready_at[is_wet] = soldier.ready_at[is_wet].clip(min=sim.time + WADING)
+            is_struck = np.isin(soldier.entities, sim.events("hit").other)
+            soldier.health[is_wet & is_struck] -= WADERS_WOUND
 
     for army in war.armies:
         those(sim, army.men, reach_is_spear=True).add(ui.figure(f"{army.name}_soldier"), Swing())

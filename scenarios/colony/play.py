@@ -11,9 +11,9 @@ from shapely import MultiPoint, Polygon, box
 
 from footfall.components import Columns, Light, Look
 from footfall.game import Level, Sheet, Simulation
-from footfall.scenarios import _strategy as ui
 from footfall.scenarios.colony import village as rules
 from footfall.scenarios.colony.village import Blueprint, Needs, Raider, Village, Wounds
+from footfall.scenarios.shared import strategy as ui
 
 RAIDS, LEAST_SHARE = 3, 0.6  # of the colonists, who must outlive them
 BOW_COST = 25  # tiles built
@@ -33,7 +33,7 @@ class Guard(Columns): ...
 
 
 @dataclass
-class Siege:
+class Campaign:
     fewest: int  # colonists, below which the game is lost
     raid_at: float = 0.0  # s
     armed: int = 0
@@ -46,7 +46,7 @@ def clearing() -> Level:
 
 
 async def siege(sim: Simulation, raiders: int, lull: float) -> None:
-    village, state = sim.resource(Village), sim.resource(Siege)
+    village, state = sim.resource(Village), sim.resource(Campaign)
     while village.raids < RAIDS:
         state.raid_at = sim.time + lull
         await sim.wait(lull)
@@ -62,8 +62,8 @@ def finish(sim: Simulation, done: rules.WorkDone) -> None:
     if built := rules.build(sim, done):
         built.add(WALL if done.blueprint.component(Blueprint).kind == "wall" else DOOR)
     else:
-        (state := sim.resource(Siege)).floor |= sim.level.terrain[-1].shape
-        state.floor = state.floor.simplify(0)
+        state, (x, y) = sim.resource(Campaign), done.blueprint.position
+        state.floor = (state.floor | box(x - 0.5, y - 0.5, x + 0.5, y + 0.5)).simplify(0)
     sim.draw.sound(ui.asset("build.wav"), at=done.blueprint.position, volume=0.4)
 
 
@@ -92,7 +92,7 @@ def arm_a_guard(sim: Simulation) -> None:
     kit = rules.kit(Needs(needs.hunger, needs.tiredness))
     sim.remove(recruit)
     sim.spawn(spot, *kit, *guard_gear(), speed=2).start(rules.guard, sim)
-    sim.resource(Siege).armed += 1
+    sim.resource(Campaign).armed += 1
     sim.draw.sound(ui.asset("talk.wav"))
 
 
@@ -104,7 +104,7 @@ def draw_village(sim: Simulation, dt: float) -> None:
     """Night falls for each raid. Free plots show while huts are being marked."""
     village, change = sim.resource(Village), dt / DUSK * (-1 if sim.group(Raider) else 1)
     sim.ambient = min(max(sim.ambient + change, NIGHT), 1)
-    floor = sim.resource(Siege).floor
+    floor = sim.resource(Campaign).floor
     for area, color in ((floor, "#c49a62"), (floor & BEDS, "#b5483f")):
         if area.area:
             sim.draw.shape(area.buffer(0), color=color, fill=True)
@@ -120,12 +120,12 @@ def draw_village(sim: Simulation, dt: float) -> None:
 
 
 def draw_hud(sim: Simulation, dt: float) -> None:
-    village, state, people = sim.resource(Village), sim.resource(Siege), len(sim.group(Needs))
+    village, state, people = sim.resource(Village), sim.resource(Campaign), len(sim.group(Needs))
     ui.draw_panels(sim, TOOLS[village.tool])
     sim.draw.image((10, 6), ui.asset("heart.png"), size=28, screen=True)
     sim.draw.text((44, 8), f"{people} colonists. Keep {state.fewest} alive", screen=True)
     raid, wait = f"Raid {min(village.raids + 1, RAIDS)} of {RAIDS}", state.raid_at - sim.time
-    news = f"{raid} in {wait:.0f} s" if wait > 0 else f"{raid}: {len(sim.group(Raider))} raiders"
+    news = f"{raid} in {wait:.0f} s" if wait > 0 else f"{raid}: {len(sim.group(Raider))} left"
     sim.draw.text((-12, 8), news, color=ui.GOLD if wait > 0 else ui.RED, screen=True)
     for place, tool in enumerate(TOOLS):
         key, color = str(place + 1), "#3d7fc4" if tool == village.tool else None
@@ -150,7 +150,7 @@ def take_charge(sim: Simulation, guards: int, raiders: int, lull: float) -> None
     for kind, name in ((rules.Log, "log"), (rules.Berries, "berries")):
         sim.things(kind).add(Look(image=ui.asset(f"{name}.png"), size=1))
     sim.resource(Village).tool = "hut"
-    sim.add_resource(Siege(fewest=max(round(LEAST_SHARE * len(people)), 1)))
+    sim.add_resource(Campaign(fewest=max(round(LEAST_SHARE * len(people)), 1)))
     sim.start(siege, raiders, lull)
     sim.on(rules.WorkDone, partial(finish, sim))
     ui.set_up_camera(sim, (33, 24), height=33)

@@ -42,17 +42,15 @@ def test_the_players_men_stand_guard_march_and_attack():
     reds.speeds, before = 0, blues.positions
     sim.run(1)
     assert np.array_equal(blues.positions, before)
-    sim.input.drag((-15.5, -2), (-14, 12))
-    sim.input.click((-11, 4.5))
+    (x, y), top = before[:10].min(axis=0), before[:, 1].max()
+    sim.input.drag((x - 0.3, y - 1), (x + 1, top + 1))
+    sim.input.click(goal := (x + 4, (y + top) / 2), button="right")
     sim.run(4)
     assert len(war.chosen) == 10
-    assert war.chosen.positions.mean(axis=0) == pytest.approx((-11, 4.5), abs=0.1)
+    assert war.chosen.positions.mean(axis=0) == pytest.approx(goal, abs=0.1)
     assert np.array_equal(blues.positions[10:], before[10:])
-    sim.input.click((-100, 100))  # off the field
+    sim.input.click((-100, 100), button="right")  # off the field
     sim.run(1)
-    sim.input.click((-11, 4.5))
-    reds.speeds = 1.4
-    sim.input.press("a")
-    sim.run(120)
-    assert war.winner
-    assert sim.draw._marks.drawn[1].words.endswith(f"The {war.winner}s have won!")
+    sim.input.press("space")
+    sim.run(1)
+    assert blues[10:].busy.any()

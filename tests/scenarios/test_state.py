@@ -1,6 +1,7 @@
 """Every built-in scenario, and the starter, can be copied, rewound, saved and loaded."""
 
 import inspect
+import sys
 from dataclasses import is_dataclass
 
 import pytest
@@ -88,7 +89,9 @@ def test_it_goes_on_bit_for_bit_from_any_tick_with_its_scripts(name, tmp_path):
 
 
 def test_a_file_holds_all_that_its_systems_need(start, sim, tmp_path):
-    names = start[0].function.__globals__.values()
+    home = start[0].function.__module__
+    modules = [it for name, it in sys.modules.items() if f"{name}.".startswith(f"{home}.")]
+    names = [it for module in modules for it in vars(module).values()]
     classes = [
         it for it in names if inspect.isclass(it) and (is_dataclass(it) or Columns in it.__bases__)
     ]

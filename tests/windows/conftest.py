@@ -3,43 +3,19 @@
 import os
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 from footfall.game.tools.viewer import display
 
-_servers = []  # kept, since collecting one that is still running warns in some other test
-
 
 @pytest.fixture(scope="session")
-def virtual_screen():
-    missing = [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]
-    if missing or not sys.platform.startswith("linux"):
-        reason = f"window tests need Linux with Xvfb and xdotool; missing: {missing}"
+def virtual_screen(x_server):
+    if not (x_server and shutil.which("xdotool")):
+        reason = "window tests need Linux with Xvfb and xdotool"
         (pytest.fail if os.environ.get("FOOTFALL_REQUIRE_WINDOWS") else pytest.skip)(reason)
-    # Xvfb picks a free display, and prints its number once it is ready.
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1400x900x24",
-        "-nolisten",
-        "tcp",
-        "-terminate",
-    ]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    _servers.append(server)
-    with server.stdout, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        display.prepare(window=True)
-        import pyglet
-
-        pyglet.display.get_display()  # the server ends when this connection does, with the process
-        yield
+    display.prepare(window=True)
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,7 @@ from footfall.game import Pathfinder
 from footfall.game.recording.reading import FrameReader
 from footfall.game.runner.finding import find_scenario
 from footfall.game.runner.runs import Run
+from footfall.scenarios.battle.armies import Soldier, War
 from footfall.scenarios.colony.play import Guard
 from footfall.scenarios.colony.village import Blueprint
 from tests.scenarios.test_state import score
@@ -37,6 +38,7 @@ def game(hands_on):
         if run.is_game:
             hands.resize(*SMALL)
         hands.screen.step()
+        hands.screen.is_paused = not run.is_game
         hands.frame()
         return hands, hands.screen, run.sim
 
@@ -142,7 +144,7 @@ def test_the_heist_is_won_and_replays_and_films_as_it_looked(game, hands_on, foo
     for tick, played in pictures.items():
         replay.seek(tick)
         assert (np.abs(keep(hands, "heist-replayed") - played).max(axis=2) > 24).mean() < 0.001
-    options = "--size", 160, "--seconds", 0.3, "--out", (film := tmp_path / "heist.mp4")
+    options = "--size", 160, "--out", (film := tmp_path / "heist.mp4")
     assert footfall("render", path, "--at", end / 30 - 0.3, *options)[::2] == (0, "")
     assert b"mp4a" in film.read_bytes()
 
@@ -286,8 +288,16 @@ def test_a_colony_without_walls_or_guards_falls(game):
     keep(hands, "colony-lost")
 
 
+def battle_with_wounded(side):
+    """So few men make for a close fight, which a test must not leave to chance."""
+    run = start("battle", size=30)
+    for man in run.sim.resource(War).armies[side].men:
+        man.component(Soldier).health = 4
+    return run
+
+
 def test_an_army_that_holds_the_bank_wins(game):
-    hands, window, sim = game(start("battle", size=30))
+    hands, window, sim = game(battle_with_wounded(1))
     blues = sim.group()[:30]
     hands.drag(blues.positions.min(axis=0) - 1, blues.positions.max(axis=0) + 1)
     play(window, 1)
@@ -303,7 +313,7 @@ def test_an_army_that_holds_the_bank_wins(game):
 
 
 def test_an_army_that_wades_into_a_larger_one_loses(game):
-    hands, window, sim = game(start("battle", size=30))
+    hands, window, sim = game(battle_with_wounded(0))
     click_button(hands, "Attack!")
     play(window, 6000)
     assert words(sim, "banner").startswith("Defeat")

@@ -68,11 +68,14 @@ def item_at(camera: Camera, menu: Menu, x: float, y: float) -> int | None:
 
 
 def draw_notice(painter: Painter, text: str, floor: float) -> None:
-    """Draw a few words at the right, just above the pixel row `floor`."""
+    """Draw a few words at the right, high enough to be clear of a HUD's corner."""
     width, scale = painter.camera.width, hud_scale(painter.camera.width, painter.camera.height)
     font, gap = Font(round(_TEXT_SIZE * scale)), round(_GAP * scale)
     words = render_text([text], palette.TEXT, width - 6 * gap, font)
-    left, bottom = width - 3 * gap - words.shape[1], round(floor) + 2 * gap
+    left, bottom = (
+        width - 3 * gap - words.shape[1],
+        round(floor + _END_BUTTONS_AT * painter.camera.height) + 6 * gap,
+    )
     draw_panel(painter, (left - 2 * gap, bottom - gap, width - gap, bottom + len(words) + gap))
     painter.paste([(words, complex(left, bottom))])
 

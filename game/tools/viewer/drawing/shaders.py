@@ -26,11 +26,12 @@ void main() {
     gl_Position = on_screen(disc.xy);
 }"""
 # The colour of a plain body at some pixels from its centre: lit from above, with a darker rim and
-# a chevron that points the way it faces. Its very middle has its own colour.
+# a chevron that points the way it faces. Its middle has its own colour.
 BODY_COLOUR = """
 vec3 body_colour(vec3 paint, vec2 offset, float radius, vec2 heading) {
     float size = clamp(radius * 0.25 - 0.5, 0.0, 1.0);
-    float lift = 0.2 * size * dot(offset, vec2(-0.4, 0.9)) / radius;
+    float curve = clamp(2.5 * length(offset) / radius - 1.5, 0.0, 1.0);
+    float lift = 0.22 * size * curve * dot(offset, vec2(-0.4, 0.9)) / radius;
     vec3 lit = mix(paint, vec3(step(0.0, lift)), abs(lift));
     float rim = clamp(length(offset) - radius + max(0.11 * radius, 1.0) + 0.5, 0.0, 1.0);
     float ahead = dot(offset, heading), aside = abs(dot(offset, vec2(-heading.y, heading.x)));
