@@ -97,6 +97,7 @@ MARKS = rows(
     "sim.draw.shape(shape, fill=flag, screen=flag2), sim.draw.line(pixel, pixel2, screen=True)",
     "sim.draw.image(anchor, file, size=size, opacity=number, screen=flag)",
     "sim.draw.bar(anchor, number, color=color, size=size, screen=flag)",
+    "sim.draw.bar(group, number), sim.draw.circle(items, radius)",
     "sim.draw.sound(file, at=anchor, volume=number), sim.draw.sound(file)",
     "sim.draw.banner(words, color=color), sim.input.describe(control, label)",
 )
@@ -123,6 +124,7 @@ GAME_VIEW = [
         0.3,
         "group.add(Look(color, picture, words, turn=turn, size=size, animation=animation))",
         "items = sim.shoot(group, velocities, look)",
+        "group.animate(animation), items.animate(animation)",
         "wearer.add(worn)",
         "wearer.discard(Look)",
         "worn.color = color",
