@@ -12,6 +12,7 @@ from shapely import box
 
 from footfall.components import Access, Hearing, Light, Look, Team, Vision
 from footfall.game import Agent, Level, Sheet, Simulation, scenario
+from footfall.scenarios.shared.figures import figure_from
 
 ROUND = [(3, 3), (3, 13), (9, 13), (9, 3)]
 BEATS: list[
@@ -147,13 +148,6 @@ def draw_hud(sim: Simulation, dt: float) -> None:
             sim.draw.caption("Keep out of the beams. WASD sneaks. Shift runs, but is heard.")
 
 
-def figure(picture: str) -> Look:
-    rows = range(0, 32, 8)  # the first frames for down, left, right and up
-    idle = [[first] * 4 + [first + 1] * 4 for first in rows]
-    walk = [range(first + 2, first + 6) for first in rows]
-    return Look(image=Sheet(picture, frame=40, idle=idle, walk=walk), size=2.5)
-
-
 def furnish(sim: Simulation) -> None:
     sim.ambient = 0.35
     for lamp in sim.level.objects:
@@ -166,11 +160,16 @@ def furnish(sim: Simulation) -> None:
 
 
 def set_up_the_game(sim: Simulation, sight: float) -> None:
-    kit = Team("thieves"), Access(), figure("assets/thief.png"), Light(2.5, color="lightsteelblue")
+    kit = (
+        Team("thieves"),
+        Access(),
+        figure_from("assets/thief.png"),
+        Light(2.5, color="lightsteelblue"),
+    )
     thief = sim.spawn(sim.level.markers["way out"], *kit, speed=RUN, facing=90, name="thief")
     for beat in BEATS:
         senses = Vision(range=0.75 * sight, fov=70, only="thieves"), Hearing()
-        guard = sim.spawn(beat[0], *senses, Mood(), figure("assets/guard.png"), Light(2))
+        guard = sim.spawn(beat[0], *senses, Mood(), figure_from("assets/guard.png"), Light(2))
         guard.start(sentry, sim, thief, beat)
     furnish(sim)
     job = sim.add_resource(Burglary(thief))

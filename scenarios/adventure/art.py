@@ -2,11 +2,11 @@
 
 from footfall.components import Look
 from footfall.game import Sheet
+from footfall.scenarios.shared.figures import figure_from
 
-TILE, FIGURE = 16, 40  # px: a metre, and a side of a figure's frame
+TILE = 16  # px to a metre
 PROMPT = 18  # px: the size of the text that says what E would do
 FIRELIGHT, GOLD, RED = "#ffd49c", "#ffd45e", "#e0654c"
-ROWS = {"down": 0, "left": 8, "right": 16, "up": 24}  # the first frame of each direction
 
 
 def picture(name: str) -> str:
@@ -17,20 +17,8 @@ def sound(name: str) -> str:
     return f"../assets/{name}.wav"
 
 
-def each_way(*frames: int) -> dict[str, list[int]]:
-    return {way: [first + frame for frame in frames] for way, first in ROWS.items()}
-
-
 def figure(name: str) -> Look:
-    sheet = Sheet(
-        picture(name),
-        frame=(FIGURE, FIGURE),
-        fps=8,
-        idle=each_way(0, 0, 0, 0, 1, 1, 1, 1),
-        walk=each_way(2, 3, 4, 5),
-        attack=each_way(6, 7, 7, 7),
-    )
-    return Look(image=sheet, size=FIGURE / TILE, turn="none")
+    return figure_from(picture(name))
 
 
 def still(name: str) -> Look:

@@ -4,7 +4,8 @@ import numpy as np
 from shapely import box
 
 from footfall.components import Look, Velocity
-from footfall.game import Sheet, Simulation
+from footfall.game import Simulation
+from footfall.scenarios.shared.figures import figure_from
 
 GOLD, RED, PANEL = "#ffd45e", "#e0654c", (16, 14, 28, 215)
 NEAREST, PAN, ZOOM = 12.0, 0.9, 3.0  # m of view; views a second; the factor in a second
@@ -16,10 +17,7 @@ def asset(name: str) -> str:
 
 
 def figure(name: str) -> Look:
-    """Each sheet has a row of eight frames for down, left, right and up."""
-    frames = {"idle": (0, 0, 0, 1, 1, 1), "walk": (2, 3, 4, 5), "attack": (6, 7, 7, 7)}
-    ways = {it: (np.c_[0:32:8] + row).tolist() for it, row in frames.items()}
-    return Look(image=Sheet(asset(f"{name}.png"), 40, fps=8, **ways), size=2.5)
+    return figure_from(asset(f"{name}.png"), breath=3)
 
 
 def set_up_camera(sim: Simulation, center: tuple[float, float], height: float) -> None:
